@@ -1,0 +1,65 @@
+"""Turn text files into benchmark input. None of this is timed."""
+
+import hashlib
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
+
+import ngramx
+
+DECOMPRESSORS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
+
+
+def _raw_lines(path: Path) -> Iterator[bytes]:
+    if path.suffix not in DECOMPRESSORS:
+        with path.open("rb") as file:
+            yield from file
+        return
+    with subprocess.Popen([DECOMPRESSORS[path.suffix], "-dc", path], stdout=subprocess.PIPE) as job:
+        assert job.stdout is not None
+        yield from job.stdout
+    if job.returncode:
+        sys.exit(f"cannot decompress {path}")
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    # KenLM counts a blank line as a sentence and mishandles a missing final newline.
+    # Without either, both systems read the same sentences.
+    return (text + b"\n" for line in _raw_lines(path) if (text := line.strip()))
+
+
+def write_plain(source: Path, target: Path) -> str:
+    """Copy a plain or compressed file as plain text, and return a digest of that text."""
+    if target.exists() and target.samefile(source):
+        sys.exit(f"{source} would be overwritten: choose another work folder")
+    digest = hashlib.sha256()
+    with target.open("wb") as file:
+        for line in _lines(source):
+            file.write(line)
+            digest.update(line)
+    if not target.stat().st_size:
+        sys.exit(f"{source} has no text")
+    return digest.hexdigest()[:16]
+
+
+def write_repeated(source: Path, target: Path, lines: int) -> None:
+    """Write the whole source again and again, up to this many lines."""
+    with target.open("wb") as file:
+        file.writelines(islice(cycle(_lines(source)), lines))
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a plain or compressed file."""
+    return [line[:-1].decode() for line in _lines(path)]
+
+
+def gap_patterns(lines: list[str]) -> list[str]:
+    """One pattern for every word of every line, with a gap in that word's place."""
+    patterns = []
+    for line in lines:
+        words = [ngramx.escape(word) for word in line.split()]
+        for gap in range(len(words)):
+            patterns.append("[" + " ".join([*words[:gap], "*", *words[gap + 1 :]]) + "]")
+    return patterns
