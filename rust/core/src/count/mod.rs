@@ -1,0 +1,126 @@
+//! How often did each query occur? Logs repeat, so equal lines are merged before anything else.
+
+mod file;
+mod records;
+mod tally;
+
+pub use file::{Counts, CountsInfo, count};
+pub use records::{Pile, Records};
+use serde::{Deserialize, Serialize};
+pub use tally::{Staging, Tally};
+
+use crate::source::{Chunk, Reader, Row, too_long};
+use crate::text::TextBuffer;
+use crate::{Error, Job, MAX_LINE, Result, Source, Tokenizer, parallel};
+
+/// The share of the budget for the distinct queries, while they are being read.
+pub const QUERY_TALLY_SHARE: usize = 60;
+
+/// What was read and is no query.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    /// Lines with no words, by their counts.
+    pub empty: u64,
+    /// Lines whose count is zero.
+    pub zero_count: u64,
+    /// First lines that name the columns.
+    pub header: u64,
+}
+
+impl Skipped {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.empty = self.empty.saturating_add(other.empty);
+        self.zero_count = self.zero_count.saturating_add(other.zero_count);
+        self.header = self.header.saturating_add(other.header);
+    }
+}
+
+/// Sums of weights saturate, so the largest value means that one overflowed.
+pub fn check_total(total: u64) -> Result<u64> {
+    if total == u64::MAX {
+        return Err(Error::Input("the counts add up to more than 2^64 - 2".into()));
+    }
+    Ok(total)
+}
+
+/// The tokenizer asked for, else that of the counts among `sources`, else the default.
+pub fn choose_tokenizer(asked: Option<Tokenizer>, sources: &[Source]) -> Result<Tokenizer> {
+    let mut chosen = asked;
+    for used in counts_in(sources).map(|info| info.tokenizer) {
+        let other = *chosen.get_or_insert(used);
+        if other != used {
+            return Err(Error::Option(format!(
+                "counts made with the {} tokenizer cannot be used with the {} tokenizer: count the text again",
+                used.name(),
+                other.name()
+            )));
+        }
+    }
+    Ok(chosen.unwrap_or_default())
+}
+
+fn counts_in(sources: &[Source]) -> impl Iterator<Item = &CountsInfo> {
+    sources.iter().filter_map(|source| match source {
+        Source::Counts(counts) => Some(counts.info()),
+        _ => None,
+    })
+}
+
+#[derive(Default)]
+struct Worker {
+    chunk: Chunk,
+    text: TextBuffer,
+    staging: Staging,
+    skipped: Skipped,
+}
+
+/// Reads every source into a tally of canonical queries.
+pub fn tally_queries(
+    sources: Vec<Source>,
+    tokenizer: Tokenizer,
+    job: &Job,
+) -> Result<(Tally<'_>, Skipped)> {
+    let mut skipped = Skipped::default();
+    counts_in(&sources).for_each(|info| skipped.add(info.skipped));
+    let reader = Reader::new(sources, "reading", job)?;
+    let tally = Tally::new(job.share(QUERY_TALLY_SHARE), job);
+    let workers = parallel::repeat(job.threads(), Worker::default, |worker| {
+        let more = reader.read(&mut worker.chunk)?;
+        if more {
+            worker.add_chunk(tokenizer, &tally)?;
+        }
+        Ok(more)
+    })?;
+    workers.iter().for_each(|worker| skipped.add(worker.skipped));
+    Ok((tally, skipped))
+}
+
+impl Worker {
+    fn add_chunk(&mut self, tokenizer: Tokenizer, tally: &Tally) -> Result<()> {
+        let Self { chunk, text, staging, skipped } = self;
+        let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
+        let mut failure = Ok(());
+        chunk.for_each(|row| {
+            match row {
+                Row::Header(_) => skipped.header += 1,
+                Row::Query(_, 0) => skipped.zero_count += 1,
+                Row::Query(query, weight) => match tokenizer.append(query, text) {
+                    span if span.is_empty() => skipped.empty = skipped.empty.saturating_add(weight),
+                    // The limit leaves room for a count, so that a counts file can hold any query.
+                    span if span.len as usize > MAX_LINE - 32 => return Err(too_long()),
+                    span => tally.stage(staging, text, span, weight),
+                },
+            }
+            if staging.is_full() || text.len() > MAX_LINE {
+                let added = tally.add(staging, text);
+                failure = std::mem::replace(&mut failure, Ok(())).and(added);
+                text.truncate(0);
+            }
+            Ok(())
+        })?;
+        failure?;
+        tally.add(staging, text)?;
+        text.truncate(0);
+        Ok(())
+    }
+}

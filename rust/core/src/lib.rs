@@ -1,0 +1,43 @@
+//! An n-gram engine for search queries: count, estimate, score and fill.
+//!
+//! ```
+//! use ngramx::{Batch, Job, Options, Source};
+//!
+//! let log: Batch = [("download without registration", 9), ("download without sms", 2)]
+//!     .into_iter()
+//!     .collect();
+//! let model = ngramx::train(vec![Source::from(log)], &Options::default(), None, &Job::default())?;
+//! assert_eq!(model.fill("[download without *]", 1)?.word(0), "registration");
+//! # Ok::<(), ngramx::Error>(())
+//! ```
+//!
+//! `ARCHITECTURE.md` in the repository describes the modules.
+
+#![warn(missing_docs)]
+
+#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
+compile_error!("model files are little-endian, mapped in place, and may pass 4 GiB");
+
+mod arpa;
+mod count;
+pub mod distributed;
+mod error;
+mod estimate;
+mod job;
+mod parallel;
+mod platform;
+mod query;
+mod source;
+mod spill;
+mod store;
+mod text;
+
+pub use count::{Counts, CountsInfo, Skipped, count};
+pub use error::{Error, Result};
+pub use estimate::{MAX_ORDER, Options, Smoothing, Weights, train};
+pub use job::{Job, MIN_MEMORY, Stage, default_threads};
+pub use platform::Allocator;
+pub use query::{Edges, Fills, LineStyle, Ngrams, Perplexity, TokenScore, escape};
+pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
+pub use store::{Info, Model, WordId};
+pub use text::Tokenizer;

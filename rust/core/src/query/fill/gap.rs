@@ -1,0 +1,71 @@
+//! What a pattern's own words contribute, whatever fills the gap.
+//!
+//! A word's *gain* is the completed query's probability over that of the two sides scored
+//! apart. It is the word's probability after the left side, times a ratio for each word on the
+//! right: that word's probability with the gap in its context, over its probability without.
+
+use crate::query::wave::{Wave, log10_product};
+use crate::store::{Block, Node};
+use crate::{Model, WordId};
+
+/// A word right of the gap, near enough to feel it.
+pub struct Follower {
+    pub word: WordId,
+    /// Its probability when the context stops at the gap.
+    pub alone: f64,
+    /// The most that the ratios of the later followers can multiply to.
+    pub later: f64,
+}
+
+pub struct Gap {
+    /// The contexts that end at the gap and have continuations, the shortest first.
+    pub contexts: Vec<Node>,
+    pub followers: Vec<Follower>,
+    /// The block of the first two followers, which leads to the words seen before them.
+    pub pair: Option<Block>,
+    /// The log10 probability of the two sides apart.
+    sides: f64,
+}
+
+impl Gap {
+    /// `wave` has the left side and a placeholder, then a placeholder and the right side.
+    pub fn new(model: &Model, wave: &mut Wave) -> Self {
+        wave.find_words(model);
+        let gap = wave.lines().next().map_or(0, |left| left.end - 1);
+        // In place of the placeholders, `</s>` cuts the right side off from any context.
+        wave.ids[gap..gap + 3].fill(WordId::EOS);
+        wave.run(model);
+        let (reach, right) = (model.info().order - 1, gap + 3..wave.ids.len());
+
+        let suffixes =
+            (gap.saturating_sub(reach)..gap).rev().map(|start| model.node(&wave.ids[start..gap]));
+        let contexts =
+            suffixes.map_while(|node| node.filter(|node| !node.block.is_empty())).collect();
+
+        let follower =
+            |at: usize| Follower { word: wave.ids[at], alone: wave.probabilities[at], later: 1.0 };
+        let mut followers: Vec<Follower> = right.clone().take(reach).map(follower).collect();
+        // Back-offs are at most 1, so a ratio passes 1 only through an n-gram from the gap to the
+        // follower. The model then has the n-gram from the first follower too.
+        let attested = (0..followers.len())
+            .take_while(|&index| usize::from(wave.lengths[right.start + index]) > index)
+            .count();
+        for index in (1..attested).rev() {
+            followers[index - 1].later = followers[index].later / followers[index].alone;
+        }
+        // The gap and an unattested n-gram make no context, so later words feel nothing.
+        followers.truncate(attested + 1);
+        let pair = (attested >= 2)
+            .then(|| model.node(&wave.ids[right.start..][..2]))
+            .flatten()
+            .map(|node| node.block);
+
+        let sides =
+            log10_product(&wave.probabilities[1..gap]) + log10_product(&wave.probabilities[right]);
+        Self { contexts, followers, pair, sides }
+    }
+
+    pub fn score(&self, gain: f64) -> f64 {
+        self.sides + log10_product(&[gain])
+    }
+}

@@ -1,0 +1,113 @@
+//! The probability of a text.
+
+use std::cell::RefCell;
+
+use super::wave::{Wave, log10_product};
+use crate::error::excerpt;
+use crate::source::too_long;
+use crate::text::EOS;
+use crate::{Error, MAX_LINE, Model, Result, WordId};
+
+/// Which sentence markers surround a text.
+#[derive(Clone, Copy, Debug)]
+pub struct Edges {
+    /// The text follows `<s>`.
+    pub bos: bool,
+    /// `</s>` follows the text, and is scored.
+    pub eos: bool,
+}
+
+impl Edges {
+    /// A whole query.
+    pub const BOTH: Self = Self { bos: true, eos: true };
+    /// A phrase from anywhere.
+    pub const NONE: Self = Self { bos: false, eos: false };
+}
+
+/// One token's part in a score.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TokenScore {
+    /// As the tokenizer gave it.
+    pub word: String,
+    /// The log10 of its probability after the words before it.
+    pub score: f64,
+    /// The length of the longest n-gram in the model that ends with it.
+    pub length: usize,
+    /// Whether it is outside the vocabulary.
+    pub oov: bool,
+}
+
+/// Lends the thread's empty wave, so that a call allocates nothing.
+#[inline]
+pub fn with_wave<T>(work: impl FnOnce(&mut Wave) -> T) -> T {
+    thread_local!(static WAVE: RefCell<Wave> = RefCell::default());
+    WAVE.with_borrow_mut(|wave| {
+        wave.clear();
+        work(wave)
+    })
+}
+
+#[inline]
+pub fn check_length(text: &str) -> Result<()> {
+    if text.len() > MAX_LINE {
+        return Err(Error::Input(format!("the text {:?} is {}", excerpt(text), too_long())));
+    }
+    Ok(())
+}
+
+impl Model {
+    /// The log10 probability of a text.
+    pub fn score(&self, text: &str, edges: Edges) -> Result<f64> {
+        check_length(text)?;
+        Ok(with_wave(|wave| {
+            wave.push(self, self.info().tokenizer, text, edges);
+            wave.run(self);
+            log10_product(&wave.probabilities[1..wave.ids.len()])
+        }))
+    }
+
+    /// The same for many texts on this thread, faster than one by one.
+    pub fn score_batch<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a str>,
+        edges: Edges,
+    ) -> Result<Vec<f64>> {
+        let texts = texts.into_iter();
+        let mut scores = Vec::with_capacity(texts.size_hint().0);
+        with_wave(|wave| {
+            let mut finish = |wave: &mut Wave| {
+                wave.run(self);
+                scores.extend(wave.lines().map(|line| log10_product(&wave.probabilities[line])));
+                wave.clear();
+            };
+            for text in texts {
+                check_length(text)?;
+                wave.push(self, self.info().tokenizer, text, edges);
+                if wave.is_full() {
+                    finish(wave);
+                }
+            }
+            finish(wave);
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    /// The score of each token, `</s>` included.
+    pub fn explain(&self, text: &str, edges: Edges) -> Result<Vec<TokenScore>> {
+        check_length(text)?;
+        Ok(with_wave(|wave| {
+            let span = wave.push(self, self.info().tokenizer, text, edges);
+            wave.run(self);
+            let text = String::from_utf8_lossy(wave.text(span));
+            let words = text.split_terminator(' ').chain([EOS]);
+            let token = |(at, word): (usize, &str)| TokenScore {
+                word: word.into(),
+                score: log10_product(&wave.probabilities[at..=at]),
+                length: wave.lengths[at].into(),
+                oov: wave.ids[at] == WordId::UNK,
+            };
+            (1..wave.ids.len()).zip(words).map(token).collect()
+        }))
+    }
+}

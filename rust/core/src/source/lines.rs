@@ -1,0 +1,185 @@
+//! Cuts a stream of UTF-8 into blocks of whole lines, and a block into its lines.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use memchr::{memchr, memchr_iter, memrchr2};
+
+use super::decode::{Bytes, decode};
+use super::{Format, Layout, MAX_LINE, Row, too_long};
+use crate::text::{Span, TextBuffer, line_ends};
+use crate::{Error, Result};
+
+/// Small enough to stay in the second-level cache while it is parsed.
+const BLOCK: usize = 256 << 10;
+
+#[derive(Default)]
+struct Origin {
+    name: String,
+    layout: Layout,
+}
+
+impl Origin {
+    fn error(&self, number: u64, cause: String) -> Error {
+        Error::Line { place: format!("{}, line", self.name), number, cause }
+    }
+
+    /// The system's errors have a code, and a decompressor's do not.
+    fn read_error(&self, error: io::Error) -> Error {
+        match error.raw_os_error() {
+            Some(_) => Error::io("cannot read", Path::new(&self.name))(error),
+            None => Error::Input(format!("{} is damaged or cut short: {error}", self.name)),
+        }
+    }
+}
+
+/// The lines of a text file. LF, CRLF and CR each end one, and so does the end of the file.
+pub struct Lines {
+    origin: Arc<Origin>,
+    bytes: Bytes,
+    /// The start of a line whose end has not been read.
+    carry: Vec<u8>,
+    lines_read: u64,
+}
+
+impl Lines {
+    /// Reads a plain or compressed file. `name` is for messages.
+    pub fn new(name: String, bytes: Box<dyn Read + Send>, layout: Layout) -> Result<Self> {
+        let origin = Origin { name, layout };
+        let bytes = decode(bytes, layout.encoding).map_err(|error| origin.read_error(error))?;
+        Ok(Self::from_utf8(origin.name, bytes, layout))
+    }
+
+    pub(crate) fn from_utf8(name: String, bytes: Bytes, layout: Layout) -> Self {
+        Self { origin: Arc::new(Origin { name, layout }), bytes, carry: Vec::new(), lines_read: 0 }
+    }
+
+    /// The queries and counts of the next lines, or `None` at the end.
+    pub fn next_rows(&mut self) -> Result<Option<Vec<(String, u64)>>> {
+        let (mut block, mut rows) = (Block::default(), Vec::new());
+        if !self.read(&mut block)? {
+            return Ok(None);
+        }
+        block.for_each(|row| {
+            if let Row::Query(text, count) = row {
+                rows.push((text.into(), count));
+            }
+            Ok(())
+        })?;
+        Ok(Some(rows))
+    }
+
+    /// Returns as soon as it has a whole line, so that a pipe is answered without delay.
+    pub(super) fn read(&mut self, block: &mut Block) -> Result<bool> {
+        let text = &mut block.text;
+        text.truncate(0);
+        text.push(&self.carry);
+        let end = loop {
+            let start = text.len();
+            let read = match self.bytes.read(text.grow(BLOCK)) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => None,
+                result => Some(result.map_err(|error| self.origin.read_error(error))?),
+            };
+            text.truncate(start + read.unwrap_or(0));
+            let bytes = text.bytes();
+            // A last CR may be half of a CRLF.
+            let settled = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+            let from = start.saturating_sub(1);
+            match memrchr2(b'\n', b'\r', &settled[from..]) {
+                _ if read == Some(0) => break bytes.len(),
+                Some(last) => break from + last + 1,
+                None if settled.len() > MAX_LINE => {
+                    return Err(self.origin.error(self.lines_read + 1, too_long()));
+                }
+                None => {}
+            }
+        };
+        self.carry.clear();
+        self.carry.extend_from_slice(&text.bytes()[end..]);
+        text.truncate(end);
+        (block.origin, block.first_line) = (self.origin.clone(), self.lines_read + 1);
+        self.lines_read += count_line_ends(text.bytes());
+        Ok(end > 0)
+    }
+}
+
+fn count_line_ends(bytes: &[u8]) -> u64 {
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
+}
+
+/// Whole lines, not yet checked.
+#[derive(Default)]
+pub struct Block {
+    origin: Arc<Origin>,
+    first_line: u64,
+    text: TextBuffer,
+    ends: Vec<u32>,
+}
+
+impl Block {
+    #[inline]
+    pub fn for_each(&mut self, mut each: impl FnMut(Row) -> Result<(), String>) -> Result<()> {
+        line_ends(self.text.get(Span::new(0, self.text.len())), &mut self.ends);
+        let text = self.checked()?;
+        let format = self.format(text)?;
+        let (mut start, mut number) = (0, self.first_line);
+        let unended = (!text.ends_with(['\n', '\r'])).then_some(text.len());
+        for end in self.ends.iter().map(|&end| end as usize).chain(unended) {
+            if end < start {
+                continue;
+            }
+            // Files joined by `cat` keep their byte order marks.
+            let line = text[start..end].trim_start_matches('\u{feff}');
+            let row = if line.len() > MAX_LINE {
+                Err(too_long())
+            } else {
+                format.parse(line, number == 1)
+            };
+            row.and_then(&mut each).map_err(|cause| self.origin.error(number, cause))?;
+            start = end + 1 + usize::from(text.as_bytes()[end..].starts_with(b"\r\n"));
+            number += 1;
+        }
+        Ok(())
+    }
+
+    fn checked(&self) -> Result<&str> {
+        let bytes = self.text.bytes();
+        let fail = |at: usize, cause: String| {
+            self.origin.error(self.first_line + count_line_ends(&bytes[..at]), cause)
+        };
+        let advice = "If the file is text, set encoding to the one it was saved in";
+        let checked = simdutf8::compat::from_utf8(bytes).map_err(|error| error.valid_up_to());
+        if let Some(at) = memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]) {
+            return Err(fail(at, format!("a NUL byte, so this is not UTF-8 text. {advice}")));
+        }
+        let text = checked.map_err(|at| {
+            fail(at, format!("the byte {:#04x} is not valid UTF-8. {advice}", bytes[at]))
+        })?;
+        // The decoder replaces bad bytes with a character that these encodings do not have.
+        let legacy =
+            self.origin.layout.encoding.filter(|e| {
+                e.output_encoding() != encoding_rs::UTF_8 && *e != encoding_rs::GB18030
+            });
+        match legacy.and_then(|encoding| Some((encoding, text.find('\u{fffd}')?))) {
+            Some((encoding, at)) => {
+                Err(fail(at, format!("bytes that are not valid {}. {advice}", encoding.name())))
+            }
+            None => Ok(text),
+        }
+    }
+
+    fn format(&self, text: &str) -> Result<Format> {
+        let Origin { name, layout } = &*self.origin;
+        if layout.format.is_none()
+            && self.first_line == 1
+            && let Some(format) = Format::suspected(text.split(['\n', '\r']))
+        {
+            return Err(Error::Input(format!(
+                "{name} seems to have a count on each line. Set format to \"{format}\" to use the counts, or to \"lines\" if the numbers are part of the queries"
+            )));
+        }
+        Ok(layout.format.unwrap_or_default())
+    }
+}

@@ -1,0 +1,43 @@
+//! Where do the queries come from? Any source becomes chunks that threads parse on their own.
+
+mod batch;
+mod decode;
+mod format;
+mod lines;
+mod reader;
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use batch::Batch;
+pub use format::{Format, Layout, Row};
+pub use lines::Lines;
+pub use reader::{Chunk, Reader};
+
+use crate::{Counts, Result};
+
+/// The longest line or query, in bytes.
+pub const MAX_LINE: usize = 1 << 20;
+
+/// Queries to read once.
+pub enum Source {
+    /// A text file, plain or compressed with gzip, bzip2, xz or Zstandard.
+    File(PathBuf, Layout),
+    /// The bytes of such a file, with a name for messages.
+    Stream(String, Box<dyn Read + Send>, Layout),
+    /// Queries that are already text.
+    Batches(Box<dyn Iterator<Item = Result<Batch>> + Send>),
+    /// Queries counted earlier.
+    Counts(Arc<Counts>),
+}
+
+impl From<Batch> for Source {
+    fn from(batch: Batch) -> Self {
+        Self::Batches(Box::new([Ok(batch)].into_iter()))
+    }
+}
+
+pub(crate) fn too_long() -> String {
+    format!("longer than the limit of {} MiB", MAX_LINE >> 20)
+}

@@ -1,0 +1,252 @@
+//! The envelope of model and counts files: a version, named sections and checksums.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memmap2::Mmap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use super::Output;
+use crate::{Error, Job, Result, parallel, platform};
+
+pub const FORMAT_VERSION: u32 = 1;
+/// Each has its own checksum. Writing whole huge pages also lets the kernel cache them as such.
+pub const CHUNK: usize = 2 << 20;
+pub const ALIGN: usize = 64;
+const HEADER: usize = 12;
+const TRAILER: usize = 24;
+const MAX_DIRECTORY: u64 = 16 << 20;
+const CANNOT_READ: &str = "cannot read";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Model,
+    Counts,
+}
+
+impl Kind {
+    /// The first byte and the line end show when a transfer has treated the file as text.
+    pub fn magic(self) -> [u8; 8] {
+        match self {
+            Self::Model => *b"\x89NGX\r\n\x1a\n",
+            Self::Counts => *b"\x89NGC\r\n\x1a\n",
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Counts => "counts",
+        }
+    }
+
+    fn of(start: &[u8]) -> Option<Self> {
+        [Self::Model, Self::Counts].into_iter().find(|kind| start.starts_with(&kind.magic()))
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        // Opening a pipe would wait for its writer, and then use up its data.
+        let mut start = [0; 8];
+        path.is_file().then(|| File::open(path))?.ok()?.read_exact(&mut start).ok()?;
+        Self::of(&start)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Section {
+    pub name: String,
+    pub offset: usize,
+    pub len: usize,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Directory {
+    pub sections: Vec<Section>,
+    pub info: serde_json::Value,
+}
+
+pub struct Container {
+    kind: Kind,
+    file: Arc<File>,
+    path: PathBuf,
+    len: usize,
+    version: u32,
+    /// The bytes before the checksums.
+    body: usize,
+    directory: Directory,
+}
+
+impl Container {
+    /// Checks the header and the directory, in a time that does not depend on the file's size.
+    pub fn open(kind: Kind, path: &Path) -> Result<Self> {
+        let fail = || Error::io(CANNOT_READ, path);
+        match path.metadata().map_err(fail())? {
+            facts if facts.is_dir() => Err(fail()(io::ErrorKind::IsADirectory.into())),
+            facts if !facts.is_file() => Err(fail()(io::Error::other("not a regular file"))),
+            _ => Self::new(kind, File::open(path).map_err(fail())?, path.into()),
+        }
+    }
+
+    pub fn new(kind: Kind, file: File, path: PathBuf) -> Result<Self> {
+        let len = file.metadata().map_err(Error::io(CANNOT_READ, &path))?.len() as usize;
+        let mut container = Self {
+            kind,
+            file: Arc::new(file),
+            path,
+            len,
+            version: 0,
+            body: 0,
+            directory: Directory::default(),
+        };
+        container.version = container.read_header()?;
+        (container.body, container.directory) = container.read_footer()?;
+        Ok(container)
+    }
+
+    fn read(&self, range: Range<usize>, bytes: &mut Vec<u8>) -> Result<()> {
+        bytes.resize(range.len(), 0);
+        platform::read_at(&self.file, bytes, range.start as u64)
+            .map_err(Error::io(CANNOT_READ, &self.path))
+    }
+
+    fn read_header(&self) -> Result<u32> {
+        let (mut start, wanted) = (Vec::new(), self.kind.name());
+        self.read(0..self.len.min(ALIGN), &mut start)?;
+        let cause = match Kind::of(&start) {
+            None if start.is_empty() => format!("the file is empty, not an ngramx {wanted} file"),
+            None if start.starts_with(b"mmap lm http") => {
+                "this is a KenLM binary, which only KenLM can read".into()
+            }
+            None => format!("not an ngramx {wanted} file"),
+            Some(kind) if kind != self.kind => {
+                format!("this is a {} file, not a {wanted} file", kind.name())
+            }
+            Some(_) if self.len < HEADER + TRAILER => return Err(self.damaged("it is cut short")),
+            Some(_) => match bytemuck::pod_read_unaligned(&start[8..HEADER]) {
+                0 => return Err(self.damaged("its format version is 0")),
+                version @ 1..=FORMAT_VERSION => return Ok(version),
+                version => format!(
+                    "format version {version} is newer than the {FORMAT_VERSION} that this ngramx reads: upgrade ngramx"
+                ),
+            },
+        };
+        Err(Error::File { path: self.path.clone(), cause })
+    }
+
+    fn read_footer(&self) -> Result<(usize, Directory)> {
+        let mut footer = Vec::new();
+        self.read(self.len - TRAILER..self.len, &mut footer)?;
+        let [body, directory, checksum]: [u64; 3] = bytemuck::pod_read_unaligned(&footer);
+        let (body, directory) = (body as usize, directory.min(MAX_DIRECTORY) as usize);
+        if body > self.len || body + 8 * body.div_ceil(CHUNK) + directory + TRAILER != self.len {
+            return Err(self.damaged("it is cut short, or its end has been changed"));
+        }
+        self.read(self.len - TRAILER - directory..self.len - 8, &mut footer)?;
+        if XxHash3_64::oneshot(&footer) != checksum {
+            return Err(self.damaged("its directory fails the checksum"));
+        }
+        Ok((
+            body,
+            serde_json::from_slice(&footer[..directory]).map_err(|error| self.damaged(error))?,
+        ))
+    }
+
+    pub fn damaged(&self, how: impl Display) -> Error {
+        Error::File {
+            path: self.path.clone(),
+            cause: format!("the {} file is damaged: {how}", self.kind.name()),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    pub fn info<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.directory.info).map_err(|error| self.damaged(error))
+    }
+
+    /// An aligned range within the file.
+    pub fn section(&self, name: &str) -> Result<Range<usize>> {
+        let section = self.directory.sections.iter().find(|section| section.name == name);
+        section
+            .and_then(|section| Some(section.offset..section.offset.checked_add(section.len)?))
+            .filter(|range| range.start.is_multiple_of(ALIGN) && range.end <= self.body)
+            .ok_or_else(|| self.damaged(format_args!("it lacks the section {name:?}")))
+    }
+
+    pub fn map(&self) -> Result<Mmap> {
+        let map = platform::map(&self.file).map_err(Error::io("cannot map", &self.path))?;
+        if map.len() == self.len { Ok(map) } else { Err(self.damaged("it is being changed")) }
+    }
+
+    /// Reads a section without mapping it, since mapped pages count against a budget.
+    pub fn reader(&self, name: &str) -> Result<impl Read + Send + use<>> {
+        Ok(SectionReader { file: self.file.clone(), rest: self.section(name)? })
+    }
+
+    fn chunks(&self, end: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        (0..end).step_by(CHUNK).map(move |start| start..end.min(start + CHUNK))
+    }
+
+    /// Checks every byte, through the mapping if there is one.
+    pub fn verify(&self, map: Option<&[u8]>, job: &Job) -> Result<()> {
+        job.begin("checking", "B", Some(self.body as u64));
+        let mut checksums = Vec::new();
+        self.read(self.body..self.body + 8 * self.body.div_ceil(CHUNK), &mut checksums)?;
+        let chunks = self.chunks(self.body).zip(checksums.chunks(8));
+        parallel::for_each(job.threads(), chunks, Vec::new, |buffer, (range, checksum)| {
+            let bytes = match map {
+                Some(map) => &map[range.clone()],
+                None => self.read(range.clone(), buffer).map(|()| &buffer[..])?,
+            };
+            if XxHash3_64::oneshot(bytes).to_le_bytes() != checksum {
+                return Err(self.damaged(format_args!(
+                    "bytes {} to {} fail their checksum",
+                    range.start, range.end
+                )));
+            }
+            job.advance(range.len())
+        })?;
+        Ok(())
+    }
+
+    pub fn copy_to(&self, path: &Path, job: &Job) -> Result<()> {
+        job.begin("saving", "B", Some(self.len as u64));
+        let (mut output, mut buffer) = (Output::create(Some(path), job)?, Vec::new());
+        for range in self.chunks(self.len) {
+            self.read(range, &mut buffer)?;
+            output.write(&buffer)?;
+            job.advance(buffer.len())?;
+        }
+        output.commit().map(drop)
+    }
+}
+
+struct SectionReader {
+    file: Arc<File>,
+    rest: Range<usize>,
+}
+
+impl Read for SectionReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = buffer.len().min(self.rest.len());
+        platform::read_at(&self.file, &mut buffer[..len], self.rest.start as u64)?;
+        self.rest.start += len;
+        Ok(len)
+    }
+}

@@ -1,0 +1,43 @@
+//! How is a model laid out in its file? `docs/file-format.md` has the bytes.
+
+mod block;
+mod container;
+mod lexicon;
+mod model;
+mod output;
+mod trie;
+mod writer;
+
+pub use block::{Block, Cells, Child, Keys};
+use bytemuck::{Pod, Zeroable};
+pub use container::{Container, Kind};
+pub use lexicon::{Finder, Lexicon, LexiconBuf};
+pub use model::{CountsOfCounts, Info, Model, Predecessor, Unigram, section};
+pub use output::Output;
+pub use trie::{Node, Trie};
+pub use writer::Writer;
+
+/// A word's place in the vocabulary: the three markers, then the commonest word first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct WordId(pub u32);
+
+impl WordId {
+    /// `<unk>`, which stands for any word that the model lacks.
+    pub const UNK: Self = Self(0);
+    /// `<s>`, before the first word.
+    pub const BOS: Self = Self(1);
+    /// `</s>`, after the last word.
+    pub const EOS: Self = Self(2);
+    pub(crate) const MARKERS: usize = 3;
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub(crate) fn is_marker(self) -> bool {
+        self.index() < Self::MARKERS
+    }
+}

@@ -1,0 +1,79 @@
+//! A file that takes its name only once it is whole.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::{Error, Job, Result, platform, spill};
+
+const CANNOT_WRITE: &str = "cannot write";
+const WRITEBACK: u64 = 8 << 20;
+
+enum Target {
+    Named(AtomicWriteFile),
+    Temporary(File),
+}
+
+pub struct Output<'j> {
+    job: &'j Job,
+    target: Target,
+    /// For messages: the file, or a temporary file's folder.
+    path: PathBuf,
+    len: u64,
+    sent: u64,
+}
+
+impl<'j> Output<'j> {
+    /// With no path, the file is a temporary one that never has a name.
+    pub fn create(path: Option<&Path>, job: &'j Job) -> Result<Self> {
+        let (target, path) = match path {
+            Some(path) => {
+                (Target::Named(replace(path).map_err(Error::io(CANNOT_WRITE, path))?), path.into())
+            }
+            None => (Target::Temporary(spill::temp_file(job)?), job.temp_dir()),
+        };
+        Ok(Self { job, target, path, len: 0, sent: 0 })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.job.check()?;
+        let (file, action) = match &self.target {
+            Target::Named(file) => (file.as_file(), CANNOT_WRITE),
+            Target::Temporary(file) => (file, spill::CANNOT_WRITE),
+        };
+        platform::write_at(file, bytes, self.len).map_err(Error::io(action, &self.path))?;
+        self.len += bytes.len() as u64;
+        if matches!(self.target, Target::Named(_)) && self.len - self.sent >= WRITEBACK {
+            platform::start_writeback(file, self.sent..self.len);
+            self.sent = self.len;
+        }
+        Ok(())
+    }
+
+    /// Makes the file durable, names it, and returns it open for reading.
+    pub fn commit(self) -> Result<(File, PathBuf)> {
+        let named = match self.target {
+            Target::Named(named) => named,
+            Target::Temporary(file) => return Ok((file, self.path)),
+        };
+        let fail = || Error::io(CANNOT_WRITE, &self.path);
+        let file = named.as_file().try_clone().map_err(fail())?;
+        // The sync can be long, and a job cancelled meanwhile must leave the old file.
+        file.sync_data().map_err(fail())?;
+        self.job.check()?;
+        named.commit().map_err(fail())?;
+        Ok((file, self.path))
+    }
+}
+
+fn replace(path: &Path) -> io::Result<AtomicWriteFile> {
+    // Renaming over a link would cut it, and over a device would remove the device.
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    match real.metadata() {
+        Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => Err(io::Error::other("not a regular file")),
+        _ => AtomicWriteFile::options().read(true).open(real),
+    }
+}
