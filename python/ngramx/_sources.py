@@ -1,0 +1,154 @@
+"""Works out what a `source` is, and describes its parts to the engine."""
+
+import errno
+import glob
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+from . import _native, _options, _tasks
+from .errors import InputError, OptionError
+
+Source = _options.FilePath | IO[bytes] | Iterable[Any] | Mapping[str, int]
+
+_BLOCK = 256 << 10
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
+_TABLES = {".csv", ".json", ".jsonl", ".ndjson", ".parquet", ".xls", ".xlsx"}
+
+
+class CountsHandle:
+    """Lets a source be told to be `Counts`, whose module imports this one."""
+
+    _native: _native.Counts
+
+
+class Sources:
+    """`specs` go to the engine, and `feeds` send it what only Python can read."""
+
+    def __init__(
+        self,
+        source: Source,
+        format: str | None = None,
+        encoding: str | None = None,
+        output: Path | None = None,
+        *,
+        otherwise: str | None = None,
+    ) -> None:
+        """`otherwise` is the format of a file whose extension gives none."""
+        self.specs: list[_native.SourceSpec] = []
+        self.feeds: list[_tasks.Feed] = []
+        self._format = _options.word_or_none("format", format)
+        self._encoding = _options.encoding(encoding)
+        self._output, self._otherwise = output, otherwise
+        self._add(source)
+
+    def _add(self, source: Any) -> None:
+        if isinstance(source, CountsHandle):
+            self.specs.append(source._native)
+        elif isinstance(source, str | os.PathLike):
+            self._add_name(os.fsdecode(source))
+        elif isinstance(source, io.RawIOBase | io.BufferedIOBase):
+            self._add_stream(source, str(getattr(source, "name", "the stream")))
+        elif isinstance(source, Mapping):
+            self._add_items(iter(source.items()))
+        else:
+            self._add_iterable(source)
+
+    def _add_iterable(self, source: Any) -> None:
+        check_iterable("source", source)
+        if isinstance(source, list | tuple) and source and all(map(_names_file, source)):
+            raise InputError(
+                "every string in this list names a file: pass Path objects to read the files, "
+                "or iter(strings) if they are queries"
+            )
+        items = iter(source)
+        first = list(islice(items, 1))
+        if not (first and isinstance(first[0], os.PathLike | CountsHandle)):
+            return self._add_items(chain(first, items))
+        for part in chain(first, items):
+            if not isinstance(part, os.PathLike | CountsHandle):
+                raise InputError(f"a list of paths or counts cannot also hold {part!r:.80}")
+            self._add(part)
+
+    def _add_items(self, items: Iterator[Any]) -> None:
+        if self._format or self._encoding:
+            raise OptionError(
+                "format and encoding apply to files: pass a path, or a file opened with 'rb'"
+            )
+        pipe = _native.Pipe()
+        self.specs.append(pipe)
+        self.feeds.append(partial(pipe.send_items, items))
+
+    def _add_stream(self, stream: Any, name: str) -> None:
+        # `read1` returns what has arrived, so that a pipe is answered line by line.
+        read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
+        pipe = _native.Pipe()
+        self.specs.append((name, pipe, self._format_of(Path(name)), self._encoding))
+        self.feeds.append(partial(pipe.send_blocks, iter(partial(read, _BLOCK), b"")))
+
+    def _add_name(self, name: str) -> None:
+        if name == "-":
+            return self._add_stream(sys.stdin.buffer, "standard input")
+        path = _options.path("source", name)
+        if not os.path.lexists(path) and glob.escape(name) != name:
+            matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - it may be absolute
+            found = [Path(match) for match in sorted(matches)]
+            missing = "No file matches"
+        else:
+            found, missing = [path], "No files in the folder"
+        # A glob may match both a folder and the files in it.
+        files = dict.fromkeys(file for each in found for file in _files_in(each))
+        if not files:
+            raise FileNotFoundError(errno.ENOENT, missing, name)
+        for file in files:
+            self._add_file(file)
+
+    def _add_file(self, path: Path) -> None:
+        if _native.is_counts_file(path):
+            job = _options.job()
+            return self.specs.append(_tasks.run(job, _native.load_counts(path, job)))
+        path.stat()
+        refuse_overwrite(self._output, path)
+        self.specs.append((path, self._format_of(path), self._encoding))
+
+    def _format_of(self, path: Path) -> str | None:
+        suffixes = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in _COMPRESSED]
+        suffix = suffixes[-1] if suffixes else ""
+        if self._format is None and suffix in _TABLES:
+            raise InputError(
+                f"{path}: {suffix} files cannot be read. Save the queries as .txt, or with a tab "
+                'and a count as .tsv. If each line is just a query, set format to "lines"'
+            )
+        return self._format or ("counts-last" if suffix == ".tsv" else self._otherwise)
+
+
+def refuse_overwrite(output: Path | None, source: Path) -> None:
+    if output is not None and output.exists() and output.samefile(source):
+        raise OptionError(f"the output {output} is also an input, and would be overwritten")
+
+
+def check_iterable(name: str, value: Any) -> None:
+    """Refuses what would iterate over something other than its rows."""
+    if hasattr(value, "columns"):
+        raise InputError(f"{name} is a table: pass its column of text")
+    if isinstance(value, str | bytes | bytearray) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must be an iterable of strings, not {type(value).__name__}")
+
+
+def _names_file(item: Any) -> bool:
+    return isinstance(item, str) and os.path.isfile(item)  # noqa: PTH113 - it never raises
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    """Hidden files and the likes of Spark's `_SUCCESS` are no part of a folder's data."""
+    if not path.is_dir():
+        yield path
+        return
+    for child in sorted(path.iterdir()):
+        if not child.name.startswith((".", "_")):
+            yield from _files_in(child)

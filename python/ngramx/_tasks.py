@@ -1,0 +1,56 @@
+"""Drives a task that runs on the engine's threads: feeds it, watches it and stops it."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from . import _native
+from ._progress import Progress
+
+T = TypeVar("T")
+
+# Sends a source through a pipe, and calls its argument now and then.
+# Returns false if the task stopped reading.
+Feed = Callable[[Callable[[], None]], bool]
+
+# A cancelled task gets this many polls to close its files. It may be stuck reading a pipe.
+_POLLS_TO_STOP = 10
+
+
+def stream(
+    job: _native.Job, task: "_native.Task[T]", feeds: Iterable[Feed] = (), *, quiet: bool = False
+) -> Generator[tuple[int, bytes], None, T]:
+    """Yields the parcels that the task sends, and returns its result."""
+    progress, running = Progress(job, quiet), True
+    try:
+        all(feed(progress.tick) for feed in feeds)
+        while True:
+            running = False
+            event, value = task.poll()
+            if event == "done":
+                progress.log()
+                result: T = value
+                return result
+            running = True
+            if event == "parcel":
+                yield value
+            progress.tick()
+    finally:
+        job.cancel()
+        progress.close()
+        with suppress(Exception, KeyboardInterrupt):
+            for _ in range(_POLLS_TO_STOP * running):
+                if task.poll()[0] == "done":
+                    break
+
+
+def run(
+    job: _native.Job, task: "_native.Task[T]", feeds: Iterable[Feed] = (), *, quiet: bool = False
+) -> T:
+    """The result of a task that sends no parcels."""
+    try:
+        next(stream(job, task, feeds, quiet=quiet))
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    raise AssertionError("the task sent a parcel")

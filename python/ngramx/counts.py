@@ -1,0 +1,86 @@
+"""Count each day's log once, and train from any range of days."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from . import _native, _options, _tasks
+from ._options import FilePath
+from ._sources import CountsHandle, Source, Sources
+
+
+class Counts(CountsHandle):
+    """The distinct queries of a log with their weights, good for any order.
+
+    They stay in a file, however many there are. `train` takes them as a source.
+
+    >>> total = ngramx.count(["Red shoes", "red  shoes"]) + ngramx.count({"red shoes": 5})
+    >>> list(total)
+    [('red shoes', 7)]
+    """
+
+    def __init__(self, native: _native.Counts) -> None:
+        self._native = native
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Counts":
+        """Opens a counts file, and checks all of it."""
+        job = _options.job()
+        return cls(_tasks.run(job, _native.load_counts(_options.path("path", path), job)))
+
+    def save(self, path: FilePath) -> None:
+        """Writes the counts. The file appears whole or not at all."""
+        job = _options.job()
+        _tasks.run(job, self._native.save(_options.path("path", path), job))
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """The tokenizer, the totals, and what was skipped."""
+        info: dict[str, Any] = json.loads(self._native.info())
+        return info
+
+    def __add__(self, other: "Counts") -> "Counts":
+        """To add many, or under a memory budget, use `count([a, b, c])`."""
+        return count([self, other]) if isinstance(other, Counts) else NotImplemented
+
+    def __radd__(self, other: int) -> "Counts":
+        # `sum` starts from zero.
+        return self if other == 0 else NotImplemented
+
+    def __len__(self) -> int:
+        return int(self.info["distinct_queries"])
+
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        """Each query and its count, in no particular order."""
+        return chain.from_iterable(self._native.rows())
+
+    def __repr__(self) -> str:
+        return f"<ngramx.Counts: {self.info['queries']:,} queries, {len(self):,} distinct>"
+
+
+def count(
+    source: Source,
+    *,
+    tokenizer: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    memory: int | str | None = None,
+    temp_dir: FilePath | None = None,
+    threads: int | None = None,
+    output: FilePath | None = None,
+) -> Counts:
+    """Counts the distinct queries of a source. The options are those of `train`.
+
+    `output` may be one of the counts files in `source`, to keep a running total.
+
+    >>> ngramx.count(["red shoes", "red shoes", "boots"]).save("monday.ngc")
+    >>> ngramx.train("monday.ngc").count("red shoes")
+    2
+    """
+    file: Path | None = _options.path_or_none("output", output)
+    job = _options.job(threads, memory, temp_dir, file)
+    sources = Sources(source, format, encoding, file)
+    task = _native.count(sources.specs, _options.word_or_none("tokenizer", tokenizer), file, job)
+    return Counts(_tasks.run(job, task, sources.feeds))

@@ -1,0 +1,90 @@
+"""What a model's methods return."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+from . import _native
+
+
+class TokenScore(NamedTuple):
+    """One token's part in a score."""
+
+    word: str
+    score: float
+    """The log10 probability after the words before it."""
+    length: int
+    """The length of the longest n-gram in the model that ends with it."""
+    oov: bool
+
+
+class Perplexity(NamedTuple):
+    """How well a model predicts some text. Lower is better, and `float()` gives `value`."""
+
+    value: float
+    without_oov: float
+    tokens: int
+    """The words, and one `</s>` for each query."""
+    oov: int
+
+    def __float__(self) -> float:
+        return self.value
+
+
+class Vocabulary(Sequence[str]):
+    """A model's words, read from its file as needed: the markers, then the commonest first."""
+
+    def __init__(self, model: _native.Model) -> None:
+        self._model = model
+        self._ids = range(model._vocabulary_size())
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return list(map(self._model._word, self._ids[index]))
+        return self._model._word(self._ids[index])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._model._word, self._ids)
+
+    def _find(self, word: Any) -> int | None:
+        found = self._model._word_id(word)
+        return found if found is not None and self[found] == word else None
+
+    def __contains__(self, word: object) -> bool:
+        return self._find(word) is not None
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        found = self._find(value)
+        if found is None or found not in self._ids[start:stop]:
+            raise ValueError(f"{value!r} is not in the vocabulary")
+        return found
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Vocabulary | list | tuple):
+            return NotImplemented
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+    def __repr__(self) -> str:
+        return f"<ngramx.Vocabulary of {len(self):,} words: {', '.join(self[:8])}, ...>"
+
+
+class Ngrams:
+    """The n-grams of one order, as pairs of text and count, read from the file as needed."""
+
+    def __init__(self, model: _native.Model, order: int, size: int) -> None:
+        self._model, self._order, self._size = model, order, size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        return self._model._ngrams(self._order)
+
+    def __repr__(self) -> str:
+        return f"<ngramx.Ngrams: {self._size:,} of order {self._order}>"

@@ -1,0 +1,63 @@
+"""Builds a model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import _native, _options, _tasks
+from ._options import FilePath
+from ._sources import Source, Sources
+from .model import Model
+
+
+def train(
+    source: Source,
+    order: int = 5,
+    *,
+    tokenizer: str | None = None,
+    smoothing: str = "kneser-ney",
+    prune: Iterable[int] | None = None,
+    max_vocab: int | None = None,
+    weights: str = "count",
+    format: str | None = None,
+    encoding: str | None = None,
+    memory: int | str | None = None,
+    temp_dir: FilePath | None = None,
+    threads: int | None = None,
+    output: FilePath | None = None,
+) -> Model:
+    """Trains a model. It does not depend on line order, `threads` or `memory`.
+
+    Args:
+        source: A path, folder, glob or `"-"`; a list of `Path` or `Counts`; a binary file;
+            an iterable of queries or of `(query, count)`; a mapping; or `Counts`.
+        order: The length of the longest n-grams, from 1 to 32.
+        tokenizer: `"query"` or `"verbatim"`. By default `"query"`, or that of the `Counts`.
+        smoothing: `"kneser-ney"`.
+        prune: By order, the count at or below which an n-gram is dropped. The last repeats.
+        max_vocab: Keeps the commonest words, and drops the n-grams with any other.
+        weights: What a query's total count is worth: `"count"`, `"log"` or `"once"`.
+        format: `"lines"`, `"counts-first"` or `"counts-last"`. By default the extension decides.
+        encoding: Of files that are not UTF-8 and have no byte order mark.
+        memory: The budget, such as `"8GB"`. By default half of what is available.
+        temp_dir: Where to spill. By default the folder of `output`, or else the system's.
+        threads: By default one for each core.
+        output: Builds the model straight into this file.
+
+    >>> model = ngramx.train({"download without registration": 9, "download without sms": 2})
+    >>> [fill.word for fill in model.fill("download without *", k=2)]
+    ['registration', 'sms']
+    """
+    settings = _options.settings(order, tokenizer, smoothing, weights, prune, max_vocab)
+    file = _options.path_or_none("output", output)
+    job = _options.job(threads, memory, temp_dir, file)
+    sources = Sources(source, format, encoding, file)
+    return Model(_tasks.run(job, _native.train(sources.specs, settings, file, job), sources.feeds))
+
+
+def demo() -> Model:
+    """A model of the bundled sample log, whose English and Russian queries are model-written.
+
+    >>> ngramx.demo().fill("[скачать без *]")[0].word
+    'регистрации'
+    """
+    return train(Path(__file__).parent / "sample" / "queries.tsv")

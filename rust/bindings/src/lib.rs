@@ -1,0 +1,38 @@
+//! The `ngramx._native` module: glue between Python and the engine, and nothing else.
+//!
+//! `python/ngramx/_native.pyi` lists what it offers.
+
+mod batch;
+mod convert;
+mod counts;
+mod distributed;
+mod fill;
+mod model;
+mod pipe;
+mod task;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: ngramx::Allocator = ngramx::Allocator;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::counts::{Counts, Rows, count, is_counts_file, load_counts};
+    #[pymodule_export]
+    use crate::distributed::{Plan, add_surveys, assemble, make_plan, run_step};
+    #[pymodule_export]
+    use crate::fill::{Fill, escape};
+    #[pymodule_export]
+    use crate::model::{Model, Ngrams, load, load_lazily, train};
+    #[pymodule_export]
+    use crate::pipe::Pipe;
+    #[pymodule_export]
+    use crate::task::{Job, Settings, Task};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const QUERIES: i64 = ngramx::distributed::QUERIES;
+}

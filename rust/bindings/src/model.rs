@@ -1,0 +1,232 @@
+//! The model as a Python object. `python/ngramx/model.py` extends it with the public methods.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ngramx::{Batch, Edges, WordId};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::convert::{InputError, choice, raise, to_json};
+use crate::pipe::{SourceSpec, sources};
+use crate::task::{Job, Settings, Task};
+use crate::{batch, convert, fill};
+
+/// The texts and the patterns that one thread takes at a time.
+const SCORE_PART: usize = 512;
+const FILL_PART: usize = 32;
+
+#[pyclass(frozen, subclass)]
+pub struct Model(pub Arc<ngramx::Model>);
+
+impl From<ngramx::Model> for Model {
+    fn from(model: ngramx::Model) -> Self {
+        Self(Arc::new(model))
+    }
+}
+
+#[pyfunction]
+pub fn train(
+    specs: Vec<SourceSpec>,
+    settings: &Settings,
+    output: Option<PathBuf>,
+    job: &Job,
+) -> PyResult<Task> {
+    let (sources, options) = (sources(specs)?, settings.0.clone());
+    Task::spawn(job, move |job, _| {
+        ngramx::train(sources, &options, output.as_deref(), job).map(Model::from)
+    })
+}
+
+#[pyfunction]
+pub fn load(path: PathBuf, job: &Job) -> PyResult<Task> {
+    Task::spawn(job, move |job, _| ngramx::Model::load(&path, false, job).map(Model::from))
+}
+
+#[pyfunction]
+pub fn load_lazily(py: Python, path: PathBuf) -> PyResult<Model> {
+    py.detach(|| ngramx::Model::load(&path, true, &ngramx::Job::default()))
+        .map(Model::from)
+        .map_err(raise)
+}
+
+#[inline]
+fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
+    convert::text(value).map_err(InputError::new_err)
+}
+
+fn score_part(model: &ngramx::Model, part: &Batch, edges: Edges) -> ngramx::Result<Vec<f64>> {
+    let mut scores = model.score_batch(part.iter().map(|(text, _)| text), edges)?;
+    part.iter()
+        .zip(&mut scores)
+        .filter(|((_, weight), _)| *weight == 0)
+        .for_each(|(_, score)| *score = f64::NAN);
+    Ok(scores)
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(other: &Self) -> Self {
+        Self(other.0.clone())
+    }
+
+    /// The log10 probability of a text, after `<s>` if `bos`, and with `</s>` if `eos`.
+    ///
+    /// >>> model = ngramx.demo()
+    /// >>> model.score("download without registration") > model.score("registration download")
+    /// True
+    #[pyo3(signature = (text, *, bos = true, eos = true))]
+    fn score(&self, text: &Bound<PyAny>, bos: bool, eos: bool) -> PyResult<f64> {
+        self.0.score(string(text)?, Edges { bos, eos }).map_err(raise)
+    }
+
+    fn _score_batch<'py>(
+        &self,
+        texts: &Bound<'py, PyAny>,
+        bos: bool,
+        eos: bool,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let mut scores = Vec::new();
+        batch::map(
+            texts,
+            SCORE_PART,
+            threads,
+            |part| score_part(&self.0, part, Edges { bos, eos }),
+            |part| {
+                scores.extend(part);
+                Ok(())
+            },
+        )?;
+        Ok(PyArray1::from_slice(texts.py(), &scores))
+    }
+
+    /// Scores an Arrow column on this thread. A row of weight zero is a null.
+    fn _score_column<'py>(
+        &self,
+        py: Python<'py>,
+        column: batch::Column,
+        bos: bool,
+        eos: bool,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let part: Batch = column.rows()?.collect::<PyResult<_>>()?;
+        Ok(PyArray1::from_vec(
+            py,
+            py.detach(|| score_part(&self.0, &part, Edges { bos, eos })).map_err(raise)?,
+        ))
+    }
+
+    fn _explain(
+        &self,
+        text: &Bound<PyAny>,
+        bos: bool,
+        eos: bool,
+    ) -> PyResult<Vec<(String, f64, usize, bool)>> {
+        let tokens = self.0.explain(string(text)?, Edges { bos, eos }).map_err(raise)?;
+        Ok(tokens
+            .into_iter()
+            .map(|token| (token.word, token.score, token.length, token.oov))
+            .collect())
+    }
+
+    fn _perplexity(&self, specs: Vec<SourceSpec>, job: &Job) -> PyResult<Task> {
+        let (model, sources) = (self.0.clone(), sources(specs)?);
+        Task::spawn(job, move |job, _| {
+            model.perplexity(sources, job).map(|it| (it.value, it.without_oov, it.tokens, it.oov))
+        })
+    }
+
+    /// Writes to the process's standard output.
+    fn _score_lines(
+        &self,
+        specs: Vec<SourceSpec>,
+        bos: bool,
+        eos: bool,
+        style: &str,
+        job: &Job,
+    ) -> PyResult<Task> {
+        let (model, sources, style) = (self.0.clone(), sources(specs)?, choice("style", style)?);
+        Task::spawn(job, move |job, _| {
+            model.score_lines(sources, Edges { bos, eos }, style, &mut std::io::stdout(), job)
+        })
+    }
+
+    fn _fill<'py>(&self, pattern: &Bound<'py, PyAny>, k: usize) -> PyResult<Bound<'py, PyList>> {
+        let (py, pattern) = (pattern.py(), string(pattern)?);
+        fill::to_list(py, py.detach(|| self.0.fill(pattern, k)).map_err(raise)?)
+    }
+
+    fn _fill_batch<'py>(
+        &self,
+        patterns: &Bound<'py, PyAny>,
+        k: usize,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let (py, lists) = (patterns.py(), PyList::empty(patterns.py()));
+        let fill = |(pattern, weight): (&str, u64)| {
+            (weight > 0).then(|| self.0.fill(pattern, k)).transpose()
+        };
+        let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
+        batch::map(patterns, FILL_PART, threads, work, |part| {
+            part.into_iter().try_for_each(|fills| {
+                lists.append(fills.map(|fills| fill::to_list(py, fills)).transpose()?)
+            })
+        })?;
+        Ok(lists)
+    }
+
+    fn _count(&self, phrase: &Bound<PyAny>) -> PyResult<u64> {
+        self.0.count(string(phrase)?).map_err(raise)
+    }
+
+    fn _ngrams(&self, length: usize) -> PyResult<Ngrams> {
+        ngramx::Ngrams::new(self.0.clone(), length).map(Ngrams).map_err(raise)
+    }
+
+    fn _word(&self, id: u32) -> Cow<'_, str> {
+        self.0.word(WordId(id))
+    }
+
+    fn _word_id(&self, word: &Bound<PyAny>) -> Option<u32> {
+        Some(self.0.word_id(convert::text(word).ok()?)?.0)
+    }
+
+    fn _vocabulary_size(&self) -> usize {
+        self.0.vocabulary_size()
+    }
+
+    fn _order(&self) -> usize {
+        self.0.info().order
+    }
+
+    fn _info(&self) -> (u32, String, usize) {
+        (self.0.format_version(), to_json(self.0.info()), self.0.bytes())
+    }
+
+    fn _save(&self, path: PathBuf, job: &Job) -> PyResult<Task> {
+        let model = self.0.clone();
+        Task::spawn(job, move |job, _| model.save(&path, job))
+    }
+
+    fn _to_arpa(&self, path: PathBuf, job: &Job) -> PyResult<Task> {
+        let model = self.0.clone();
+        Task::spawn(job, move |job, _| model.to_arpa(&path, job))
+    }
+}
+
+#[pyclass]
+pub struct Ngrams(ngramx::Ngrams<Arc<ngramx::Model>>);
+
+#[pymethods]
+impl Ngrams {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&mut self) -> Option<(String, u64)> {
+        self.0.next()
+    }
+}
