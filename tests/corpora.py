@@ -1,0 +1,61 @@
+"""Logs to train on: tiny awkward ones from Hypothesis, and seeded ones shaped like real text."""
+
+import random
+from itertools import accumulate
+
+from hypothesis import strategies as st
+from oracle import MARKERS, count_queries
+
+ORDERS = [1, 2, 3, 4, 5, 6, 32]
+
+# Few words, so that n-grams repeat. Several odd ones normalise to another word of the list.
+PLAIN = ["a", "b", "c", "d", "e"]
+ODD = ["A", "ｂ", "\ufeffc", "c++", "ёж", "ЁЖ", "ﬁ", "fi", "é", "e\u0301", "<S>", "x" * 70]
+SPACES = [" ", " ", " ", " ", "  ", "\t", "\n", "\xa0", "\u3000"]
+
+tokenizers = st.sampled_from(["query", "verbatim"])
+words = st.sampled_from([*PLAIN * 6, *ODD, *MARKERS])
+
+
+def _joined(words):
+    pairs = st.lists(st.tuples(words, st.sampled_from(SPACES)).map("".join), max_size=8)
+    return pairs.map(lambda parts: "".join(parts)[:-1])
+
+
+lines = _joined(words)
+probes = _joined(st.one_of(words, words, words, st.just("unseen")))
+# Large counts sit on each side of the widths that a file might store them in.
+_large = st.builds(lambda bits, step: 2**bits + step, st.integers(4, 54), st.integers(-1, 1))
+counts = st.sampled_from([1, 1, 1, 1, 2, 2, 3, 4, 0, None]).flatmap(
+    lambda count: _large if count is None else st.just(count)
+)
+logs = st.lists(st.tuples(lines, counts), min_size=1, max_size=25).filter(count_queries)
+
+
+@st.composite
+def options(draw):
+    order = draw(st.sampled_from(ORDERS))
+    thresholds = st.lists(st.integers(0, 3), min_size=1, max_size=min(order, 4)).map(sorted)
+    return {
+        "order": order,
+        "tokenizer": draw(tokenizers),
+        "weights": draw(st.sampled_from(["count", "log", "once"])),
+        "prune": draw(st.none() | thresholds),
+        "max_vocab": draw(st.none() | st.integers(1, 6)),
+    }
+
+
+def zipf_log(seed, vocabulary, size):
+    """Pairs of query and count, with common and rare words and with phrases that recur."""
+    rng = random.Random(seed)
+    names = [f"w{rank}" for rank in range(vocabulary)]
+    cumulative = list(accumulate(1 / rank for rank in range(1, vocabulary + 1)))
+    log = []
+    for _ in range(size):
+        query = rng.choices(names, cum_weights=cumulative, k=rng.randint(1, 6))
+        if log and rng.random() < 0.5:
+            # One word changed in an earlier query gives long contexts many continuations.
+            word, query = query[0], log[int(len(log) * rng.random() ** 4)][0].split()
+            query[rng.randrange(len(query))] = word
+        log.append((" ".join(query), int(rng.paretovariate(1.2))))
+    return log

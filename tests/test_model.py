@@ -1,0 +1,74 @@
+"""The smaller parts of a model's interface."""
+
+import math
+
+import ngramx
+import numpy as np
+import pytest
+from running import python
+
+
+@pytest.fixture(scope="module")
+def shoes():
+    return ngramx.train({"red shoes": 3, "blue shoes": 1}, 3)
+
+
+def test_the_demo_is_an_ordinary_model_of_a_varied_log(demo):
+    assert demo.fill("[download without *]")[0].word == "registration"
+    assert demo.fill("[скачать без *]")[0].word == "регистрации"
+    assert demo.info["queries"] > demo.info["distinct_queries"] >= 1000
+
+
+@pytest.mark.parametrize("threads", [None, 1, 3])
+@pytest.mark.parametrize("container", [list, tuple, iter, np.array])
+def test_score_batch_keeps_the_order_of_any_iterable(demo, container, threads):
+    texts = [text for text, _ in demo.ngrams(2)]
+    scores = demo.score_batch(container(texts), threads=threads)
+    assert scores.dtype == np.float64
+    assert scores.tolist() == list(map(demo.score, texts))
+
+
+def test_a_null_scores_nan_and_an_empty_text_does_not(shoes):
+    assert np.isnan(shoes.score_batch([None, "", math.nan])).tolist() == [True, False, True]
+    assert shoes.score_batch([]).shape == (0,)
+
+
+def test_vocab_is_a_sequence_of_exact_words(shoes):
+    vocab = shoes.vocab
+    assert vocab == ["<unk>", "<s>", "</s>", "shoes", "red", "blue"]
+    assert (vocab[-1], vocab[3:5], vocab.index("red")) == ("blue", ["shoes", "red"], 4)
+    assert [word in vocab for word in ("<unk>", "red", "RED", 4)] == [True, True, False, False]
+    with pytest.raises(IndexError):
+        vocab[6]
+    with pytest.raises(ValueError, match="green"):
+        vocab.index("green")
+
+
+def test_in_applies_the_tokenizer(shoes):
+    assert "RED" in shoes
+    assert not any(word in shoes for word in ("green", "red shoes", "", None))
+
+
+def test_ngrams_can_be_read_twice(shoes):
+    ngrams = shoes.ngrams(2)
+    assert len(list(ngrams)) == len(list(ngrams)) == 5
+
+
+@pytest.mark.parametrize(
+    ("options", "phrase", "cause"),
+    [
+        ({"order": 2}, "<s> red shoes", "order is 2"),
+        ({"prune": [0, 1]}, "blue shoes", "pruning"),
+        ({"max_vocab": 2}, "blue", "max_vocab"),
+    ],
+)
+def test_count_says_why_it_cannot_know(options, phrase, cause):
+    model = ngramx.train({"red shoes": 3, "blue shoes": 1}, **options)
+    assert model.count("Red  SHOES") == 3
+    with pytest.raises(ngramx.UnknownCountError, match=cause):
+        model.count(phrase)
+
+
+def test_the_library_prints_nothing():
+    done = python("import ngramx; model = ngramx.demo(); model.to_arpa('a'); model.fill('*')")
+    assert done.stdout + done.stderr == ""
