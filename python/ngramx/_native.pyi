@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from typing_extensions import Self
 
 _T = TypeVar("_T")
-_Tick: TypeAlias = Callable[[], None]
 Column: TypeAlias = tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint64]]
 SourceSpec: TypeAlias = (
     Counts | Pipe | tuple[Path, str | None, str | None] | tuple[str, Pipe, str | None, str | None]
@@ -96,9 +95,11 @@ class Task(Generic[_T]):
 
 @final
 class Pipe:
-    def send_blocks(self, blocks: Iterator[bytes], tick: _Tick) -> bool: ...
-    def send_items(self, items: Iterator[Any], tick: _Tick) -> bool: ...
-    def send_columns(self, columns: Iterator[Column], tick: _Tick) -> bool: ...
+    def __new__(
+        cls, cargo: Literal["bytes", "queries", "columns"], items: Iterable[Any]
+    ) -> Self: ...
+    def pump(self, tick: Callable[[], None]) -> bool: ...
+    def close(self) -> None: ...
 
 @final
 class Plan:

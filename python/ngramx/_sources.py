@@ -28,7 +28,7 @@ class CountsHandle:
 
 
 class Sources:
-    """`specs` go to the engine, and `feeds` send it what only Python can read."""
+    """`specs` go to the engine, and `pipes` carry to it what only Python can read."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Sources:
     ) -> None:
         """`otherwise` is the format of a file whose extension gives none."""
         self.specs: list[_native.SourceSpec] = []
-        self.feeds: list[_tasks.Feed] = []
+        self.pipes: list[_native.Pipe] = []
         self._format = _options.word_or_none("format", format)
         self._encoding = _options.encoding(encoding)
         self._output, self._otherwise = output, otherwise
@@ -80,16 +80,16 @@ class Sources:
             raise OptionError(
                 "format and encoding apply to files: pass a path, or a file opened with 'rb'"
             )
-        pipe = _native.Pipe()
+        pipe = _native.Pipe("queries", items)
         self.specs.append(pipe)
-        self.feeds.append(partial(pipe.send_items, items))
+        self.pipes.append(pipe)
 
     def _add_stream(self, stream: Any, name: str) -> None:
         # `read1` returns what has arrived, so that a pipe is answered line by line.
         read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
-        pipe = _native.Pipe()
+        pipe = _native.Pipe("bytes", iter(partial(read, _BLOCK), b""))
         self.specs.append((name, pipe, self._format_of(Path(name)), self._encoding))
-        self.feeds.append(partial(pipe.send_blocks, iter(partial(read, _BLOCK), b"")))
+        self.pipes.append(pipe)
 
     def _add_name(self, name: str) -> None:
         if name == "-":

@@ -1,6 +1,6 @@
 """Drives a task that runs on the engine's threads: feeds it, watches it and stops it."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
@@ -9,21 +9,21 @@ from ._progress import Progress
 
 T = TypeVar("T")
 
-# Sends a source through a pipe, and calls its argument now and then.
-# Returns false if the task stopped reading.
-Feed = Callable[[Callable[[], None]], bool]
-
 # A cancelled task gets this many polls to close its files. It may be stuck reading a pipe.
 _POLLS_TO_STOP = 10
 
 
 def stream(
-    job: _native.Job, task: "_native.Task[T]", feeds: Iterable[Feed] = (), *, quiet: bool = False
+    job: _native.Job,
+    task: "_native.Task[T]",
+    pipes: Sequence[_native.Pipe] = (),
+    *,
+    quiet: bool = False,
 ) -> Generator[tuple[int, bytes], None, T]:
     """Yields the parcels that the task sends, and returns its result."""
     progress, running = Progress(job, quiet), True
     try:
-        all(feed(progress.tick) for feed in feeds)
+        all(pipe.pump(progress.tick) for pipe in pipes)
         while True:
             running = False
             event, value = task.poll()
@@ -37,6 +37,8 @@ def stream(
             progress.tick()
     finally:
         job.cancel()
+        for pipe in pipes:
+            pipe.close()
         progress.close()
         with suppress(Exception, KeyboardInterrupt):
             for _ in range(_POLLS_TO_STOP * running):
@@ -45,11 +47,15 @@ def stream(
 
 
 def run(
-    job: _native.Job, task: "_native.Task[T]", feeds: Iterable[Feed] = (), *, quiet: bool = False
+    job: _native.Job,
+    task: "_native.Task[T]",
+    pipes: Sequence[_native.Pipe] = (),
+    *,
+    quiet: bool = False,
 ) -> T:
     """The result of a task that sends no parcels."""
     try:
-        next(stream(job, task, feeds, quiet=quiet))
+        next(stream(job, task, pipes, quiet=quiet))
     except StopIteration as end:
         result: T = end.value
         return result

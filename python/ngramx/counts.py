@@ -83,4 +83,4 @@ def count(
     job = _options.job(threads, memory, temp_dir, file)
     sources = Sources(source, format, encoding, file)
     task = _native.count(sources.specs, _options.word_or_none("tokenizer", tokenizer), file, job)
-    return Counts(_tasks.run(job, task, sources.feeds))
+    return Counts(_tasks.run(job, task, sources.pipes))

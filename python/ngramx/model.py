@@ -62,7 +62,7 @@ class Model(_native.Model):
         1
         """
         job, sources = _options.job(threads), Sources(source, format, encoding)
-        return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.feeds))
+        return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.pipes))
 
     def fill(self, pattern: str, k: int = 10) -> list[Fill]:
         """The exact best `k` words for the `*`, by the probability of the completed query.
@@ -70,7 +70,9 @@ class Model(_native.Model):
         >>> ngramx.demo().fill("[download without *]")[0].text
         'download without registration'
         """
-        return self._fill(pattern, _options.whole("k", k))
+        return self._fill(
+            pattern, k if type(k) is int and 0 <= k < 2**63 else _options.whole("k", k)
+        )
 
     def fill_batch(
         self, patterns: Iterable[str], k: int = 10, *, threads: int | None = None

@@ -51,7 +51,7 @@ def train(
     file = _options.path_or_none("output", output)
     job = _options.job(threads, memory, temp_dir, file)
     sources = Sources(source, format, encoding, file)
-    return Model(_tasks.run(job, _native.train(sources.specs, settings, file, job), sources.feeds))
+    return Model(_tasks.run(job, _native.train(sources.specs, settings, file, job), sources.pipes))
 
 
 def demo() -> Model:

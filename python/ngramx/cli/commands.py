@@ -74,7 +74,7 @@ def score(options: Namespace) -> None:
     style = "json" if options.json else "table" if on_terminal else "tabs"
     task = model._score_lines(sources.specs, options.bos, options.eos, style, job)
     _tasks.run(
-        job, task, sources.feeds, quiet=on_terminal or (sys.stdin.isatty() and bool(sources.feeds))
+        job, task, sources.pipes, quiet=on_terminal or (sys.stdin.isatty() and bool(sources.pipes))
     )
 
 

@@ -74,12 +74,11 @@ pub fn text_or_null<'a>(value: &'a Bound<PyAny>) -> Result<Option<&'a str>, Stri
 }
 
 /// Passes on a query, or a query and its count. A null is an empty query.
-pub fn query(item: &Bound<PyAny>, each: impl FnOnce(&str, u64)) -> Result<(), String> {
+pub fn query<T>(item: &Bound<PyAny>, each: impl FnOnce(&str, u64) -> T) -> Result<T, String> {
     let is_pair = !item.is_exact_instance_of::<PyString>()
         && (item.is_instance_of::<PyTuple>() || item.is_instance_of::<PyList>());
     if !is_pair {
-        each(text_or_null(item)?.unwrap_or(""), 1);
-        return Ok(());
+        return Ok(each(text_or_null(item)?.unwrap_or(""), 1));
     }
     let [text, count]: [Bound<PyAny>; 2] =
         item.extract().map_err(|_| "expected a query, or a pair of a query and its count")?;
@@ -91,8 +90,7 @@ pub fn query(item: &Bound<PyAny>, each: impl FnOnce(&str, u64)) -> Result<(), St
     let weight = weight.filter(|_| !count.is_instance_of::<PyBool>());
     let weight = weight
         .ok_or_else(|| format!("the count {count:?} is not a whole number from 0 to 2^64 - 1"))?;
-    each(text_or_null(&text)?.unwrap_or(""), weight);
-    Ok(())
+    Ok(each(text_or_null(&text)?.unwrap_or(""), weight))
 }
 
 #[cold]

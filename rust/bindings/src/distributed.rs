@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::convert::raise;
 use crate::model::Model;
-use crate::pipe::Pipe;
+use crate::pipe::{Pipe, batches, blocks};
 use crate::task::{Job, Settings, Task};
 
 #[pyclass(frozen, module = "ngramx._native")]
@@ -41,14 +41,20 @@ pub enum Context<'py> {
 
 /// Starts one executor's step, which sends parcels.
 #[pyfunction]
-pub fn run_step(name: &str, context: Context, keys: u32, pipe: &Pipe, job: &Job) -> PyResult<Task> {
+pub fn run_step(
+    name: &str,
+    context: Context,
+    keys: u32,
+    pipe: &Bound<Pipe>,
+    job: &Job,
+) -> PyResult<Task> {
     type Step = Box<
         dyn FnOnce(distributed::Incoming, distributed::Outgoing, &ngramx::Job) -> ngramx::Result<()>
             + Send,
     >;
     let step: Step = match (name, context) {
         ("count_queries", Context::Settings(settings)) => {
-            let (source, options) = (pipe.batches()?, settings.get().0.clone());
+            let (source, options) = (batches(pipe)?, settings.get().0.clone());
             return Task::spawn(job, move |job, out| {
                 distributed::count_queries(
                     source,
@@ -80,21 +86,21 @@ pub fn run_step(name: &str, context: Context, keys: u32, pipe: &Pipe, job: &Job)
         }
         _ => return Err(PyValueError::new_err(format!("no step {name:?} takes this context"))),
     };
-    let mut parcels = pipe.blocks()?;
+    let mut parcels = blocks(pipe)?;
     Task::spawn(job, move |job, out| step(&mut parcels, &|key, parcel| out.send(key, parcel), job))
 }
 
 #[pyfunction]
-pub fn make_plan(settings: &Settings, pipe: &Pipe, job: &Job) -> PyResult<Task> {
-    let (options, mut parcels) = (settings.0.clone(), pipe.blocks()?);
+pub fn make_plan(settings: &Settings, pipe: &Bound<Pipe>, job: &Job) -> PyResult<Task> {
+    let (options, mut parcels) = (settings.0.clone(), blocks(pipe)?);
     Task::spawn(job, move |job, _| {
         Ok(Plan(Arc::new(distributed::Plan::new(&mut parcels, &options, job)?)))
     })
 }
 
 #[pyfunction]
-pub fn add_surveys(pipe: &Pipe, job: &Job) -> PyResult<Task> {
-    let mut parcels = pipe.blocks()?;
+pub fn add_surveys(pipe: &Bound<Pipe>, job: &Job) -> PyResult<Task> {
+    let mut parcels = blocks(pipe)?;
     Task::spawn(job, move |_, _| distributed::add_surveys(&mut parcels))
 }
 
@@ -102,11 +108,11 @@ pub fn add_surveys(pipe: &Pipe, job: &Job) -> PyResult<Task> {
 pub fn assemble(
     plan: &Plan,
     survey: Vec<u8>,
-    pipe: &Pipe,
+    pipe: &Bound<Pipe>,
     output: Option<PathBuf>,
     job: &Job,
 ) -> PyResult<Task> {
-    let (plan, mut parcels) = (plan.0.clone(), pipe.blocks()?);
+    let (plan, mut parcels) = (plan.0.clone(), blocks(pipe)?);
     Task::spawn(job, move |job, _| {
         plan.assemble(&survey, &mut parcels, output.as_deref(), job).map(Model::from)
     })

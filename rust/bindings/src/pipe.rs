@@ -5,7 +5,6 @@
 
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 use ngramx::{Batch, Error, Layout, Source};
@@ -13,6 +12,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
+use crate::batch::Column;
 use crate::convert::{bad_item, choice, query, raise};
 use crate::counts::Counts;
 use crate::task::TICK;
@@ -27,102 +27,136 @@ enum Message {
     End,
 }
 
-#[pyclass(frozen)]
-pub struct Pipe {
-    sender: Sender<Message>,
-    receiver: Mutex<Option<Receiver<Message>>>,
+/// What a pipe's iterator gives.
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Cargo {
+    Bytes,
+    /// Queries, or pairs of a query and its count.
+    Queries,
+    Columns,
 }
 
-impl Pipe {
-    /// False if the engine has stopped reading, which its task will explain.
-    fn send(&self, mut message: Message, tick: &Bound<PyAny>) -> PyResult<bool> {
-        loop {
-            tick.py().check_signals()?;
-            tick.call0()?;
-            match tick.py().detach(|| self.sender.send_timeout(message, TICK)) {
-                Err(SendTimeoutError::Timeout(unsent)) => message = unsent,
-                result => return Ok(result.is_ok()),
-            }
-        }
-    }
-
-    fn messages(&self) -> PyResult<impl Iterator<Item = ngramx::Result<Message>> + Send + use<>> {
-        let receiver = self.receiver.lock().ok().and_then(|mut receiver| receiver.take());
-        let receiver = receiver.ok_or_else(|| PyRuntimeError::new_err("a pipe is read once"))?;
-        let next = move || match receiver.recv() {
-            Ok(Message::End) => None,
-            message => Some(message.map_err(|_| Error::Cancelled)),
-        };
-        Ok(std::iter::from_fn(next).fuse())
-    }
-
-    pub fn blocks(&self) -> PyResult<impl Iterator<Item = ngramx::Result<Vec<u8>>> + Send + use<>> {
-        Ok(self.messages()?.map(|message| match message? {
-            Message::Bytes(bytes) => Ok(bytes),
-            _ => Err(Error::Cancelled),
-        }))
-    }
-
-    pub fn batches(&self) -> PyResult<Source> {
-        Ok(Source::Batches(Box::new(self.messages()?.map(|message| match message? {
-            Message::Batch(batch) => Ok(batch),
-            _ => Err(Error::Cancelled),
-        }))))
-    }
+#[pyclass]
+pub struct Pipe {
+    cargo: Cargo,
+    items: Py<PyIterator>,
+    sender: Option<Sender<Message>>,
+    receiver: Option<Receiver<Message>>,
 }
 
 #[pymethods]
 impl Pipe {
     #[new]
-    fn new() -> Self {
+    fn new(cargo: &str, items: &Bound<PyAny>) -> PyResult<Self> {
         let (sender, receiver) = bounded(2);
-        Self { sender, receiver: Mutex::new(Some(receiver)) }
+        let (cargo, items) = (choice("cargo", cargo)?, items.try_iter()?.unbind());
+        Ok(Self { cargo, items, sender: Some(sender), receiver: Some(receiver) })
     }
 
-    /// Sends every `bytes` object, and ends the pipe. `tick` is called now and then.
-    fn send_blocks(&self, blocks: Bound<PyIterator>, tick: &Bound<PyAny>) -> PyResult<bool> {
-        for block in blocks {
-            if !self.send(Message::Bytes(block?.extract::<&[u8]>()?.into()), tick)? {
-                return Ok(false);
-            }
-        }
-        self.send(Message::End, tick)
-    }
-
-    /// The same for queries, or pairs of a query and its count.
-    fn send_items(&self, items: Bound<PyIterator>, tick: &Bound<PyAny>) -> PyResult<bool> {
-        let mut batch = Batch::default();
+    /// Sends everything, and calls `tick` now and then. False if the engine stopped reading,
+    /// which its task will explain.
+    fn pump(&mut self, tick: Bound<PyAny>) -> PyResult<bool> {
+        let items = self.items.bind(tick.py()).clone();
+        let mut pump = Pump {
+            sender: self.sender.take().ok_or_else(used)?,
+            tick,
+            batch: Batch::default(),
+            is_open: true,
+        };
         for (index, item) in items.enumerate() {
-            query(&item?, |text, weight| batch.push(text, weight))
-                .map_err(|cause| bad_item(index + 1, cause))?;
-            if is_full(&batch) && !self.send(Message::Batch(std::mem::take(&mut batch)), tick)? {
+            let item = item?;
+            match self.cargo {
+                Cargo::Bytes => pump.send(Message::Bytes(item.extract::<&[u8]>()?.into()))?,
+                Cargo::Queries => query(&item, |text, weight| pump.push(text, weight))
+                    .map_err(|cause| bad_item(index + 1, cause))??,
+                Cargo::Columns => item
+                    .extract::<Column>()?
+                    .rows()?
+                    .try_for_each(|row| row.and_then(|(text, weight)| pump.push(text, weight)))?,
+            }
+            if !pump.is_open {
                 return Ok(false);
             }
         }
-        Ok(self.send(Message::Batch(batch), tick)? && self.send(Message::End, tick)?)
+        pump.flush()?;
+        pump.send(Message::End)?;
+        Ok(pump.is_open)
     }
 
-    /// The same for Arrow columns, each given as 64-bit offsets, UTF-8 and counts.
-    fn send_columns(&self, columns: Bound<PyIterator>, tick: &Bound<PyAny>) -> PyResult<bool> {
-        let mut batch = Batch::default();
-        for column in columns {
-            let column: crate::batch::Column = column?.extract()?;
-            for row in column.rows()? {
-                let (text, weight) = row?;
-                batch.push(text, weight);
-                if is_full(&batch)
-                    && !self.send(Message::Batch(std::mem::take(&mut batch)), tick)?
-                {
-                    return Ok(false);
-                }
-            }
-        }
-        Ok(self.send(Message::Batch(batch), tick)? && self.send(Message::End, tick)?)
+    /// Frees any thread that waits for a pipe that will never be pumped.
+    fn close(&mut self) {
+        self.sender = None;
     }
 }
 
-fn is_full(batch: &Batch) -> bool {
-    batch.bytes() >= BATCH_BYTES || batch.len() >= BATCH_ITEMS
+fn used() -> PyErr {
+    PyRuntimeError::new_err("a pipe is used once")
+}
+
+struct Pump<'py> {
+    sender: Sender<Message>,
+    tick: Bound<'py, PyAny>,
+    batch: Batch,
+    is_open: bool,
+}
+
+impl Pump<'_> {
+    fn send(&mut self, mut message: Message) -> PyResult<()> {
+        let (py, sender) = (self.tick.py(), &self.sender);
+        loop {
+            py.check_signals()?;
+            self.tick.call0()?;
+            match py.detach(|| sender.send_timeout(message, TICK)) {
+                Err(SendTimeoutError::Timeout(unsent)) => message = unsent,
+                result => {
+                    self.is_open = result.is_ok();
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, text: &str, weight: u64) -> PyResult<()> {
+        self.batch.push(text, weight);
+        if self.batch.bytes() >= BATCH_BYTES || self.batch.len() >= BATCH_ITEMS {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn flush(&mut self) -> PyResult<()> {
+        let batch = std::mem::take(&mut self.batch);
+        if batch.is_empty() { Ok(()) } else { self.send(Message::Batch(batch)) }
+    }
+}
+
+fn messages(
+    pipe: &Bound<Pipe>,
+) -> PyResult<impl Iterator<Item = ngramx::Result<Message>> + Send + use<>> {
+    let receiver = pipe.try_borrow_mut()?.receiver.take().ok_or_else(used)?;
+    let next = move || match receiver.recv() {
+        Ok(Message::End) => None,
+        message => Some(message.map_err(|_| Error::Cancelled)),
+    };
+    Ok(std::iter::from_fn(next).fuse())
+}
+
+pub fn blocks(
+    pipe: &Bound<Pipe>,
+) -> PyResult<impl Iterator<Item = ngramx::Result<Vec<u8>>> + Send + use<>> {
+    Ok(messages(pipe)?.map(|message| match message? {
+        Message::Bytes(bytes) => Ok(bytes),
+        _ => Err(Error::Cancelled),
+    }))
+}
+
+pub fn batches(pipe: &Bound<Pipe>) -> PyResult<Source> {
+    Ok(Source::Batches(Box::new(messages(pipe)?.map(|message| match message? {
+        Message::Batch(batch) => Ok(batch),
+        _ => Err(Error::Cancelled),
+    }))))
 }
 
 struct BlockReader<I> {
@@ -144,7 +178,7 @@ impl<I: Iterator<Item = ngramx::Result<Vec<u8>>>> Read for BlockReader<I> {
 #[derive(FromPyObject)]
 pub enum SourceSpec<'py> {
     Counts(Bound<'py, Counts>),
-    Items(Bound<'py, Pipe>),
+    Queries(Bound<'py, Pipe>),
     File(PathBuf, Option<String>, Option<String>),
     Stream(String, Bound<'py, Pipe>, Option<String>, Option<String>),
 }
@@ -157,12 +191,12 @@ pub fn layout(format: Option<String>, encoding: Option<String>) -> PyResult<Layo
 pub fn sources(specs: Vec<SourceSpec>) -> PyResult<Vec<Source>> {
     let source = |spec| match spec {
         SourceSpec::Counts(counts) => Ok(Source::Counts(counts.get().0.clone())),
-        SourceSpec::Items(pipe) => pipe.get().batches(),
+        SourceSpec::Queries(pipe) => batches(&pipe),
         SourceSpec::File(path, format, encoding) => {
             Ok(Source::File(path, layout(format, encoding)?))
         }
         SourceSpec::Stream(name, pipe, format, encoding) => {
-            let reader = BlockReader { blocks: pipe.get().blocks()?, current: Cursor::default() };
+            let reader = BlockReader { blocks: blocks(&pipe)?, current: Cursor::default() };
             Ok(Source::Stream(name, Box::new(reader), layout(format, encoding)?))
         }
     };

@@ -26,6 +26,7 @@ use crate::estimate::sorter::{Sorted, Sorter};
 use crate::estimate::survey::{self, Survey};
 use crate::estimate::vocabulary::{self, Totals, WORD_TALLY_SHARE};
 use crate::estimate::{build, plan, runs, windows};
+use crate::source::nothing_in;
 use crate::store::{Kind, Writer};
 use crate::{Job, Model, Options, Result, Source};
 
@@ -116,6 +117,9 @@ impl Plan {
     /// Chooses the vocabulary.
     pub fn new(parcels: Incoming, options: &Options, job: &Job) -> Result<Self> {
         let (words, totals) = gather(parcels, WORD_TALLY_SHARE, job)?;
+        if totals.queries == 0 {
+            return Err(nothing_in(&[]));
+        }
         plan::Plan::new(options.checked()?, totals, words, job).map(Self)
     }
 
@@ -171,7 +175,7 @@ impl Plan {
             job: &Job,
         ) -> Result<()> {
             let windows = receive_windows::<K>(plan, parcels, keys, job)?;
-            build::build(plan, survey, windows, job, |piece| send(0, Parcel::piece(&piece)))
+            build::build(plan, survey, windows, job, |piece| send(0, Parcel::piece(piece)))
         }
         let survey = open_survey(survey)?;
         with_key_size!(self.0.packing, run(&self.0, &survey, parcels, keys, send, job))

@@ -10,7 +10,7 @@ use super::predecessors::Transposer;
 use super::survey::{Census, Survey};
 use super::walk::Ngram;
 use crate::store::{Block, Cells, Keys, Trie, Unigram, Writer, section};
-use crate::{Info, Job, Model, Result, WordId, parallel};
+use crate::{Info, Job, Model, Result, WordId};
 
 pub struct Assembler<'a, 'j> {
     plan: &'a Plan,
@@ -35,7 +35,7 @@ impl<'a, 'j> Assembler<'a, 'j> {
         job: &'j Job,
     ) -> Result<Self> {
         writer.begin(section::TRIE)?;
-        let bigrams = survey.of_length(2);
+
         Ok(Self {
             plan,
             survey,
@@ -43,13 +43,13 @@ impl<'a, 'j> Assembler<'a, 'j> {
             writer,
             out: Cells::new(Keys::new(plan.kept_words)),
             word: WordId::UNK,
-            continuations: Siblings::new(bigrams.discounts()),
+            continuations: Siblings::new(survey.of_length(2).discounts()),
             unigrams: vec![
                 Unigram { probability: 0.0, backoff: 1.0, block: Block::NONE };
                 plan.kept_words
             ],
             adjusted: vec![0; plan.ids()],
-            transposer: Transposer::new(plan, bigrams.kept, job),
+            transposer: Transposer::new(plan, survey, job),
         })
     }
 
@@ -66,6 +66,9 @@ impl<'a, 'j> Assembler<'a, 'j> {
                 let block = bigram.block.moved(piece.base + copied as u64, self.out.base);
                 self.continuations.add(&ngram, bigram.backoff, block);
                 self.adjusted[last.index()] += 1;
+                if is_kept {
+                    self.transposer.note(bigram);
+                }
             }
             let end = group[group.len() - 1].end as usize;
             self.copy(&piece.cells[copied..end])?;
@@ -145,7 +148,7 @@ impl<'a, 'j> Assembler<'a, 'j> {
         job.begin("saving", "", None);
         writer.section(section::UNIGRAMS, &unigrams)?;
         writer.section(section::UNIGRAM_COUNTS, &plan.vocabulary.counts[..plan.kept_words])?;
-        writer.section(section::UNIGRAM_RANKS, &likeliest_first(&unigrams, job)?)?;
+
         let shorter = (plan.kept_words < plan.vocabulary.counts.len())
             .then(|| plan.vocabulary.lexicon.first(plan.kept_words));
         let lexicon = shorter.as_ref().unwrap_or(&plan.vocabulary.lexicon).view();
@@ -159,16 +162,6 @@ impl<'a, 'j> Assembler<'a, 'j> {
                 .finish(&info(plan, &Vec::from_iter([unigram_census].into_iter().chain(longer))))?,
         )
     }
-}
-
-fn likeliest_first(unigrams: &[Unigram], job: &Job) -> Result<Vec<WordId>> {
-    let keyed = unigrams
-        .iter()
-        .zip(0..)
-        .map(|(unigram, id)| u64::from(!unigram.probability.to_bits()) << 32 | id);
-    let mut keyed: Vec<u64> = keyed.skip(WordId::MARKERS).collect();
-    parallel::sort_by(&mut keyed, job, u64::cmp)?;
-    Ok(keyed.into_iter().map(|key| WordId(key as u32)).collect())
 }
 
 fn info(plan: &Plan, orders: &[Census]) -> Info {

@@ -2,13 +2,15 @@
 //!
 //! In: sorted partitions. Out: pieces of the trie, in order.
 
+use std::sync::Mutex;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::plan::Plan;
 use super::sorter::{Partition, Sorted};
 use super::survey::{Discounts, Survey};
 use super::walk::{Ngram, Visitor, Walker};
-use crate::parallel::{self, Emit};
+use crate::parallel::{self, Emit, lock};
 use crate::store::{Block, Cells, Child, Keys};
 use crate::{Job, Result, WordId};
 
@@ -24,6 +26,8 @@ pub struct Bigram {
     pub last: WordId,
     pub count: u64,
     pub adjusted: u64,
+    /// How often it opened a query.
+    pub openings: u64,
     pub block: Block,
     pub backoff: f32,
     /// Where its subtree ends in the piece's cells.
@@ -31,6 +35,7 @@ pub struct Bigram {
 }
 
 /// Consecutive cells of one partition, and the bigrams whose subtrees end in them.
+#[derive(Default)]
 pub struct Piece {
     /// The position of the first cell within its partition.
     pub base: u64,
@@ -97,6 +102,7 @@ struct Builder<'p> {
     bigrams: Vec<Bigram>,
     /// The words before the current bigram.
     predecessors: Vec<WordId>,
+    openings: u64,
     /// By word, the count of that trigram. Empty unless trigrams are pruned.
     trigram_counts: Vec<u64>,
 }
@@ -112,6 +118,7 @@ impl<'p> Builder<'p> {
             out: Cells::new(Keys::new(plan.kept_words)),
             bigrams: Vec::new(),
             predecessors: Vec::new(),
+            openings: 0,
             trigram_counts: if plan.keeps_count(3, 1) { Vec::new() } else { vec![0; plan.ids()] },
         }
     }
@@ -132,22 +139,23 @@ impl<'p> Builder<'p> {
         let Ngram { first, last, count, adjusted, .. } = ngram;
         let (block, end) =
             (if block.is_empty() { list } else { block }, self.out.cells.len() as u32);
-        self.bigrams.push(Bigram { first, last, count, adjusted, block, backoff, end });
+        let openings = std::mem::take(&mut self.openings);
+        self.bigrams.push(Bigram { first, last, count, adjusted, openings, block, backoff, end });
     }
 
     fn is_full(&self) -> bool {
         size_of_val(&self.out.cells[..]) + size_of_val(&self.bigrams[..]) >= PIECE_BYTES
     }
 
-    fn take_piece(&mut self, open_word: WordId) -> Piece {
-        let base = self.out.base;
+    /// Goes on in the buffers of `spare`, which saves faulting in new ones.
+    fn take_piece(&mut self, open_word: WordId, spare: Option<Piece>) -> Piece {
+        let mut piece = Piece { base: self.out.base, open_word, ..spare.unwrap_or_default() };
         self.out.base += self.out.cells.len() as u64;
-        Piece {
-            base,
-            open_word,
-            bigrams: std::mem::take(&mut self.bigrams),
-            cells: std::mem::take(&mut self.out.cells),
-        }
+        piece.bigrams.clear();
+        piece.cells.clear();
+        std::mem::swap(&mut piece.bigrams, &mut self.bigrams);
+        std::mem::swap(&mut piece.cells, &mut self.out.cells);
+        piece
     }
 }
 
@@ -166,6 +174,7 @@ impl Visitor for Builder<'_> {
         if let Some(count) = self.trigram_counts.get_mut(word.index()) {
             *count += weight;
         }
+        self.openings += weight * u64::from(word == WordId::BOS);
         self.predecessors.push(word);
         self.predecessors.truncate(self.predecessors.len() - usize::from(!is_new));
     }
@@ -176,10 +185,12 @@ pub fn build<const K: usize>(
     survey: &Survey,
     windows: Sorted<K>,
     job: &Job,
-    consume: impl FnMut(Piece) -> Result<()> + Send,
+    mut consume: impl FnMut(&Piece) -> Result<()> + Send,
 ) -> Result<()> {
     job.begin("estimating", "words", Some(plan.windows()));
     let Sorted { partitions, backing } = windows;
+    let spares = Mutex::new(Vec::new());
+    let spare = || lock(&spares).pop();
     let work = |(walker, builder): &mut (Walker<K>, Builder),
                 mut partition: Partition<K>,
                 emit: Emit<Piece>| {
@@ -188,16 +199,17 @@ pub fn build<const K: usize>(
             for keys in keys.chunks(512) {
                 walker.feed(keys, builder);
                 if builder.is_full() {
-                    emit(builder.take_piece(walker.first_word()))?;
+                    emit(builder.take_piece(walker.first_word(), spare()))?;
                 }
             }
             job.advance(keys.len())
         })?;
         walker.finish(builder);
-        emit(builder.take_piece(walker.first_word()))
+        emit(builder.take_piece(walker.first_word(), spare()))
     };
     let start = || (Walker::new(plan), Builder::new(plan, survey));
-    let room = (job.share(WAITING_SHARE) / (2 * PIECE_BYTES)).min(256 * job.threads());
+    let room = (job.share(WAITING_SHARE) / (3 * PIECE_BYTES)).min(128 * job.threads());
+    let consume = |piece: Piece| consume(&piece).map(|()| lock(&spares).push(piece));
     parallel::in_order(plan.threads(job), room, partitions.into_iter(), start, work, consume)
         .map(drop)
 }

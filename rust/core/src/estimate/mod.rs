@@ -24,6 +24,7 @@ use self::assemble::Assembler;
 use self::key::with_key_size;
 use self::plan::Plan;
 use crate::count::{Pile, choose_tokenizer, tally_queries};
+use crate::source::nothing_in;
 use crate::store::{Kind, Writer};
 use crate::{Job, Model, Result, Source};
 
@@ -46,11 +47,15 @@ pub fn train(
     // A path that cannot be written should fail now, not after hours of counting.
     let writer = Writer::create(Kind::Model, output, job)?;
 
+    let empty = nothing_in(&sources);
     let (queries, skipped) = tally_queries(sources, tokenizer, job)?;
     let pile = Pile::new(job.share(PILE_SHARE), job);
     let (words, mut totals) =
         vocabulary::tally_words(queries, options.weights, |records| pile.put(records), job)?;
     totals.skipped = skipped;
+    if totals.queries == 0 {
+        return Err(empty);
+    }
     let plan = Plan::new(options, totals, words, job)?;
     with_key_size!(plan.packing, estimate(&plan, pile, writer, job))
 }
@@ -64,6 +69,6 @@ fn estimate<'j, const K: usize>(
     let mut windows = windows::collect::<K>(plan, queries.into_iter(), job)?;
     let survey = survey::survey(plan, &mut windows, job)?;
     let mut assembler = Assembler::new(plan, &survey, writer, job)?;
-    build::build(plan, &survey, windows, job, |piece| assembler.add(&piece))?;
+    build::build(plan, &survey, windows, job, |piece| assembler.add(piece))?;
     assembler.finish()
 }

@@ -4,7 +4,7 @@ use super::key::Packing;
 use super::vocabulary::{self, Totals, Vocabulary};
 use super::{MAX_ORDER, Options};
 use crate::count::{Tally, check_total};
-use crate::{Error, Job, Result, WordId};
+use crate::{Job, Result, WordId};
 
 /// The share of the budget for the vocabulary and the sorted windows together.
 const SORTING_SHARE: usize = 60;
@@ -26,11 +26,6 @@ impl Plan {
     pub fn new(options: Options, totals: Totals, words: Tally, job: &Job) -> Result<Self> {
         check_total(totals.queries)?;
         check_total(totals.weighted_words.saturating_add(totals.weighted_queries))?;
-        if totals.queries == 0 {
-            return Err(Error::Input(
-                "there is nothing to train on: the input is empty, or has no words".into(),
-            ));
-        }
         let vocabulary = vocabulary::choose(words, options.max_vocab, &totals, job)?;
         Ok(Self::with_vocabulary(options, totals, vocabulary))
     }

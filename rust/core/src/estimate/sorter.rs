@@ -9,11 +9,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::key::Key;
 use super::runs::{self, BLOCKS_HELD, FAN_IN, Run};
 use crate::parallel::{lock, unwrap};
+use crate::platform::HUGE_PAGE;
 use crate::spill::Spill;
 use crate::{Job, Result};
 
-/// A partition of this size is sorted within the second-level cache.
-const IDEAL_BYTES: usize = 512 << 10;
+/// A partition of this size is a few huge pages, which are cheap to get and to give back.
+const IDEAL_BYTES: usize = 8 << 20;
+/// A smaller job still needs enough partitions to share out, down to this size.
+const MIN_BYTES: usize = 256 << 10;
 const MAX_PARTITIONS: usize = 2048;
 /// One sort cannot be cancelled, so none may be long.
 const MAX_SORT_BYTES: usize = 64 << 20;
@@ -40,6 +43,8 @@ pub struct Sorter<'j, const K: usize> {
     partitions: Vec<Mutex<Partition<K>>>,
     backing: Backing<'j>,
     limit: usize,
+    /// The bytes by which a partition grows.
+    step: usize,
     held: AtomicUsize,
 }
 
@@ -55,13 +60,16 @@ impl<'j, const K: usize> Sorter<'j, K> {
     /// For about `expected` keys, of which about `limit` bytes stay in memory.
     pub fn new(expected: u64, limit: usize, job: &'j Job) -> Self {
         let bytes = limit.min((expected as usize).saturating_mul(size_of::<Key<K>>()));
-        let partitions = (bytes / IDEAL_BYTES).clamp(1, MAX_PARTITIONS);
+        let to_share = (16 * job.threads()).min(bytes / MIN_BYTES);
+        let partitions = (bytes / IDEAL_BYTES).max(to_share).clamp(1, MAX_PARTITIONS);
         let block_bytes = (job.share(MERGE_SHARE) / job.threads() / (FAN_IN * BLOCKS_HELD))
             .clamp(4 << 10, 48 << 10);
+        let step = (bytes / partitions / 2).min(IDEAL_BYTES);
         Self {
             partitions: (0..partitions).map(|_| Mutex::default()).collect(),
             backing: Backing { spill: Spill::new(job), block: block_bytes / size_of::<Key<K>>() },
             limit,
+            step: if step < HUGE_PAGE { step.max(INLET_BYTES) } else { step - step % HUGE_PAGE },
             held: AtomicUsize::new(0),
         }
     }
@@ -93,14 +101,12 @@ impl<'j, const K: usize> Sorter<'j, K> {
         let (keys, mut full) = (&mut partition.keys, Vec::new());
         if keys.len() + gathered.len() > keys.capacity() {
             let bytes = keys.capacity() * size_of::<Key<K>>();
-            let is_crowded = self.held.load(Relaxed) + bytes / 2 > self.limit;
-            if bytes > MAX_SORT_BYTES
-                || is_crowded && bytes > self.limit / self.partitions.len() / 2
-            {
-                full = std::mem::take(keys);
+            let mut larger = (bytes + bytes / 8 + size_of::<Key<K>>()).next_multiple_of(self.step);
+            if bytes > MAX_SORT_BYTES || self.held.load(Relaxed) + larger - bytes > self.limit {
+                (full, larger) = (std::mem::take(keys), self.step);
             }
             let before = keys.capacity();
-            keys.reserve_exact((before / 2).max(gathered.len()));
+            keys.reserve_exact((larger / size_of::<Key<K>>() - keys.len()).max(gathered.len()));
             self.held.fetch_add((keys.capacity() - before) * size_of::<Key<K>>(), Relaxed);
         }
         keys.extend_from_slice(gathered);

@@ -89,7 +89,7 @@ pub struct Vocabulary {
 /// The most that the later stages hold for these words: tables by id, and on each thread a
 /// context that every word continues.
 pub fn memory_needed(words: usize, text: usize, threads: usize) -> usize {
-    text + words * (128 + 80 * threads)
+    text + words * (144 + 80 * threads)
 }
 
 pub fn memory_allowed(job: &Job) -> usize {

@@ -16,24 +16,20 @@ mod linux {
     use std::alloc::{GlobalAlloc, Layout, System};
     use std::ptr::null_mut;
 
+    use crate::platform::HUGE_PAGE;
+
     const LARGE: usize = 64 << 10;
-    const HUGE_PAGE: usize = 2 << 20;
     const PAGE: usize = 4096;
 
     fn is_large(size: usize, layout: Layout) -> bool {
         size >= LARGE && layout.align() <= PAGE
     }
 
-    /// The kernel aligns a mapping for huge pages only if its size is a whole number of them.
-    fn mapped_size(size: usize) -> usize {
-        if size >= 2 * HUGE_PAGE { size.next_multiple_of(HUGE_PAGE) } else { size }
-    }
-
     fn advised(block: *mut libc::c_void, size: usize) -> *mut u8 {
         if block == libc::MAP_FAILED {
             return null_mut();
         }
-        if size >= HUGE_PAGE {
+        if size.next_multiple_of(PAGE) >= HUGE_PAGE {
             // SAFETY: the range is a mapping of ours, and advice does not change its contents.
             unsafe { libc::madvise(block, size, libc::MADV_HUGEPAGE) };
         }
@@ -42,7 +38,7 @@ mod linux {
 
     fn map(size: usize) -> *mut u8 {
         let access = libc::PROT_READ | libc::PROT_WRITE;
-        let (size, kind) = (mapped_size(size), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a new anonymous mapping overlaps nothing.
         advised(unsafe { libc::mmap(null_mut(), size, access, kind, -1, 0) }, size)
     }
@@ -73,7 +69,7 @@ mod linux {
             // SAFETY: the block was allocated with this layout, by the same branch.
             unsafe {
                 if is_large(layout.size(), layout) {
-                    libc::munmap(block.cast(), mapped_size(layout.size()));
+                    libc::munmap(block.cast(), layout.size());
                 } else {
                     System.dealloc(block, layout);
                 }
@@ -87,7 +83,7 @@ mod linux {
                 match (is_large(layout.size(), layout), is_large(size, layout)) {
                     (false, false) => System.realloc(block, layout, size),
                     (true, true) => {
-                        let (old, new) = (mapped_size(layout.size()), mapped_size(size));
+                        let (old, new) = (layout.size(), size);
                         advised(libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE), new)
                     }
                     _ => {

@@ -9,6 +9,9 @@ use std::ops::Range;
 pub use allocator::Allocator;
 use memmap2::Mmap;
 
+/// A block that is a whole number of these is aligned to them.
+pub const HUGE_PAGE: usize = 2 << 20;
+
 /// Starts to load `items[index]` into the cache. The index may be out of bounds.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {

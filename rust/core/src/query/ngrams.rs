@@ -3,7 +3,7 @@
 use super::score::{check_length, with_wave};
 use crate::error::excerpt;
 use crate::store::{Block, Node, Unigram};
-use crate::text::{BOS, EOS, UNK};
+use crate::text::{BOS, EOS, UNK, as_text};
 use crate::{Edges, Error, Model, Result, WordId};
 
 /// A place in the walk over the n-grams of one length, which are in the file's order.
@@ -97,7 +97,7 @@ impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
         self.cursor.advance(&self.model)?;
         let mut text = Vec::new();
         self.model.lexicon().join(&self.cursor.words, &mut text);
-        Some((String::from_utf8_lossy(&text).into_owned(), self.cursor.count(&self.model)))
+        Some((as_text(&text).into_owned(), self.cursor.count(&self.model)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::wave::{Wave, log10_product};
 use crate::error::excerpt;
 use crate::source::too_long;
-use crate::text::EOS;
+use crate::text::{EOS, as_text};
 use crate::{Error, MAX_LINE, Model, Result, WordId};
 
 /// Which sentence markers surround a text.
@@ -99,7 +99,7 @@ impl Model {
         Ok(with_wave(|wave| {
             let span = wave.push(self, self.info().tokenizer, text, edges);
             wave.run(self);
-            let text = String::from_utf8_lossy(wave.text(span));
+            let text = as_text(wave.text(span));
             let words = text.split_terminator(' ').chain([EOS]);
             let token = |(at, word): (usize, &str)| TokenScore {
                 word: word.into(),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::wave::{Wave, log10_product};
 use crate::count::{check_total, choose_tokenizer};
 use crate::parallel::{self, Emit};
-use crate::source::{Chunk, Reader, Row};
+use crate::source::{Chunk, Reader, Row, nothing_in};
 use crate::{Batch, Edges, Error, Job, Model, Result, Source, WordId};
 
 /// How well a model predicts some text. Lower is better.
@@ -113,6 +113,7 @@ impl Model {
     /// Measures the sources. A count of 3 is three copies, and lines with no words are skipped.
     pub fn perplexity(&self, sources: Vec<Source>, job: &Job) -> Result<Perplexity> {
         let tokenizer = choose_tokenizer(Some(self.info().tokenizer), &sources)?;
+        let empty = nothing_in(&sources);
         let reader = Reader::new(sources, "scoring", job)?;
         let measurers = parallel::repeat(job.threads(), Measurer::default, |measurer| {
             let mut chunk = std::mem::take(&mut measurer.chunk);
@@ -140,9 +141,7 @@ impl Model {
             oov.add(measurer.oov);
         }
         if check_total(all.tokens)? == 0 {
-            return Err(Error::Input(
-                "there is nothing to measure: the input is empty, or has no words".into(),
-            ));
+            return Err(empty);
         }
         let perplexity =
             |score: i128, tokens: u64| 10f64.powf(-score as f64 / Sum::UNIT / tokens as f64);

@@ -4,19 +4,21 @@
 //! prefetches them all before it reads any.
 
 use crate::platform::prefetch;
-use crate::store::{Block, Finder, Unigram};
+use crate::store::{Block, Finder, Spot, Unigram};
 use crate::text::{Span, TextBuffer};
 use crate::{Edges, Model, Tokenizer, WordId};
 
 /// Enough tokens to overlap their cache misses, and few enough to stay in the first-level cache.
 const TOKENS: usize = 256;
+/// With fewer, the wait for each load matters more than the number of loads.
+const FEW_TOKENS: usize = 32;
 
 /// An n-gram with continuations, which ends just before the token `next`.
 #[derive(Clone, Copy, Default)]
 struct Context {
     block: Block,
-    backoff: f32,
-    next: u32,
+    next: usize,
+    spot: Spot,
 }
 
 /// Lines of tokens, end to end.
@@ -82,13 +84,16 @@ impl Wave {
     /// Gives the words their ids, and does no more.
     #[inline]
     pub fn find_words(&mut self, model: &Model) {
-        self.finder.resolve(model.lexicon(), &self.text, &mut self.ids, |_| WordId::UNK);
+        let (lexicon, unigrams) = (model.lexicon(), model.unigrams());
+        self.finder.foresee(lexicon, |word| prefetch(unigrams, word.index()));
+        self.finder.resolve(lexicon, &self.text, &mut self.ids, |_| WordId::UNK);
     }
 
+    /// Works out every token's probability by `Node::interpolate`, taken in two steps: a context
+    /// applies its back-off as soon as it is found, and the next wave adds the share.
     pub fn run(&mut self, model: &Model) {
         self.find_words(model);
         let (trie, unigrams, len) = (model.trie(), model.unigrams(), self.ids.len());
-        self.ids.iter().for_each(|id| prefetch(unigrams, id.index()));
         self.ids.push(WordId::BOS);
         if self.contexts.len() <= len {
             self.contexts.resize(len + 1, Context::default());
@@ -97,44 +102,44 @@ impl Wave {
         }
         let (ids, contexts) = (&self.ids[..=len], &mut self.contexts[..=len]);
         let (probabilities, lengths) = (&mut self.probabilities[..=len], &mut self.lengths[..=len]);
+        lengths.fill(1);
+        probabilities[len] = 0.0;
 
-        // Lists are filtered by writing every entry and counting only the wanted ones.
-        let mut live = 0;
-        for at in 0..len {
+        // Going backward, a token has its share before the token to its left applies a back-off.
+        // The list is filtered by writing every entry and counting only the wanted ones.
+        let mut first = len + 1;
+        for at in (0..len).rev() {
             let node = Unigram::node(unigrams, ids[at]);
-            (probabilities[at], lengths[at]) = (node.share.into(), 1);
-            trie.prefetch(node.block, ids[at + 1]);
-            contexts[live] =
-                Context { block: node.block, backoff: node.backoff, next: at as u32 + 1 };
-            live += usize::from(!node.block.is_empty() & (ids[at + 1] != WordId::BOS));
+            probabilities[at] = node.share.into();
+            probabilities[at + 1] *= f64::from(node.backoff);
+            contexts[first - 1] =
+                Context { block: node.block, next: at + 1, spot: Spot::default() };
+            first -= usize::from(!node.block.is_empty() & (ids[at + 1] != WordId::BOS));
         }
         for length in 2..=model.info().order as u8 {
-            for index in 0..std::mem::take(&mut live) {
-                let Context { block, backoff, next } = contexts[index];
-                let at = next as usize;
-                let (node, found) = trie.child(block, ids[at]);
-                probabilities[at] = node.interpolate(backoff, probabilities[at]);
-                lengths[at] += u8::from(found);
-                contexts[live] =
-                    Context { block: node.block, backoff: node.backoff, next: next + 1 };
-                live += usize::from(!node.block.is_empty() & (ids[at + 1] != WordId::BOS));
-            }
-            // An n-gram cannot be there if its suffix was not, so only the back-off applies.
-            for index in 0..std::mem::take(&mut live) {
-                let context = contexts[index];
-                let (at, has_suffix) =
-                    (context.next as usize, lengths[context.next as usize] == length);
-                probabilities[at] *=
-                    f64::from(std::hint::select_unpredictable(has_suffix, 1.0, context.backoff));
-                contexts[live] = context;
-                live += usize::from(has_suffix);
-            }
-            if live == 0 {
+            if first > len {
                 break;
             }
-            contexts[..live]
-                .iter()
-                .for_each(|context| trie.prefetch(context.block, ids[context.next as usize]));
+            for context in &contexts[first..] {
+                trie.prefetch(context.block, ids[context.next]);
+                if len < FEW_TOKENS {
+                    trie.prefetch_ahead(context.block, ids[context.next]);
+                }
+            }
+            for context in &mut contexts[first..] {
+                context.spot = trie.locate(context.block, ids[context.next]);
+            }
+            for index in (std::mem::replace(&mut first, len + 1)..len + 1).rev() {
+                let Context { block, next: at, spot } = contexts[index];
+                let node = trie.read(block, spot);
+                probabilities[at] += f64::from(node.share);
+                lengths[at] += u8::from(spot.is_found());
+                // A lookup of the last `<s>` is never wanted, so this is in range.
+                probabilities[at + 1] *= f64::from(node.backoff);
+                contexts[first - 1] = Context { block: node.block, next: at + 1, spot };
+                // An n-gram cannot be there if its suffix was not.
+                first -= usize::from(!node.block.is_empty() & (lengths[at + 1] == length));
+            }
         }
         self.ids.pop();
     }

@@ -20,10 +20,16 @@ pub enum Format {
 }
 
 /// How to read a text file.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Layout {
     pub(super) format: Option<Format>,
-    pub(super) encoding: Option<&'static Encoding>,
+    pub(super) encoding: &'static Encoding,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { format: None, encoding: encoding_rs::UTF_8 }
+    }
 }
 
 impl Layout {
@@ -34,7 +40,7 @@ impl Layout {
             Encoding::for_label_no_replacement(label.as_bytes())
                 .ok_or_else(|| Error::Option(format!("encoding {label:?} is not supported")))
         };
-        Ok(Self { format, encoding: encoding.map(find).transpose()? })
+        Ok(Self { format, encoding: encoding.map_or(Ok(encoding_rs::UTF_8), find)? })
     }
 }
 

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::decode::{Bytes, decode};
 use super::{Format, Layout, MAX_LINE, Row, too_long};
-use crate::text::{Span, TextBuffer, line_ends};
+use crate::text::{BYTE_ORDER_MARK, Span, TextBuffer, line_ends};
 use crate::{Error, Result};
 
 /// Small enough to stay in the second-level cache while it is parsed.
@@ -47,8 +47,9 @@ impl Lines {
     /// Reads a plain or compressed file. `name` is for messages.
     pub fn new(name: String, bytes: Box<dyn Read + Send>, layout: Layout) -> Result<Self> {
         let origin = Origin { name, layout };
-        let bytes = decode(bytes, layout.encoding).map_err(|error| origin.read_error(error))?;
-        Ok(Self::from_utf8(origin.name, bytes, layout))
+        let (bytes, encoding) =
+            decode(bytes, layout.encoding).map_err(|error| origin.read_error(error))?;
+        Ok(Self::from_utf8(origin.name, bytes, Layout { encoding, ..layout }))
     }
 
     pub(crate) fn from_utf8(name: String, bytes: Bytes, layout: Layout) -> Self {
@@ -131,7 +132,7 @@ impl Block {
                 continue;
             }
             // Files joined by `cat` keep their byte order marks.
-            let line = text[start..end].trim_start_matches('\u{feff}');
+            let line = text[start..end].trim_start_matches(BYTE_ORDER_MARK);
             let row = if line.len() > MAX_LINE {
                 Err(too_long())
             } else {
@@ -145,36 +146,30 @@ impl Block {
     }
 
     fn checked(&self) -> Result<&str> {
-        let bytes = self.text.bytes();
-        let fail = |at: usize, cause: String| {
-            self.origin.error(self.first_line + count_line_ends(&bytes[..at]), cause)
-        };
-        let advice = "If the file is text, set encoding to the one it was saved in";
+        let (bytes, encoding) = (self.text.bytes(), self.origin.layout.encoding);
         let checked = simdutf8::compat::from_utf8(bytes).map_err(|error| error.valid_up_to());
-        if let Some(at) = memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]) {
-            return Err(fail(at, format!("a NUL byte, so this is not UTF-8 text. {advice}")));
-        }
-        let text = checked.map_err(|at| {
-            fail(at, format!("the byte {:#04x} is not valid UTF-8. {advice}", bytes[at]))
-        })?;
-        // The decoder replaces bad bytes with a character that these encodings do not have.
-        let legacy =
-            self.origin.layout.encoding.filter(|e| {
-                e.output_encoding() != encoding_rs::UTF_8 && *e != encoding_rs::GB18030
-            });
-        match legacy.and_then(|encoding| Some((encoding, text.find('\u{fffd}')?))) {
-            Some((encoding, at)) => {
-                Err(fail(at, format!("bytes that are not valid {}. {advice}", encoding.name())))
+        let (at, found) = match (memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]), checked)
+        {
+            (None, Ok(text)) => return Ok(text),
+            (Some(at), _) => (at, "a NUL byte".into()),
+            (_, Err(at)) if encoding == encoding_rs::UTF_8 => {
+                (at, format!("the byte {:#04x}", bytes[at]))
             }
-            None => Ok(text),
-        }
+            (_, Err(at)) => (at, "a byte".into()),
+        };
+        let cause = format!(
+            "{found} is not valid in {} text. If the file is text, set encoding to the one it was saved in",
+            encoding.name()
+        );
+        Err(self.origin.error(self.first_line + count_line_ends(&bytes[..at]), cause))
     }
 
     fn format(&self, text: &str) -> Result<Format> {
         let Origin { name, layout } = &*self.origin;
         if layout.format.is_none()
             && self.first_line == 1
-            && let Some(format) = Format::suspected(text.split(['\n', '\r']))
+            && let Some(format) =
+                Format::suspected(text.trim_start_matches(BYTE_ORDER_MARK).split(['\n', '\r']))
         {
             return Err(Error::Input(format!(
                 "{name} seems to have a count on each line. Set format to \"{format}\" to use the counts, or to \"lines\" if the numbers are part of the queries"

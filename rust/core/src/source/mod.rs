@@ -15,7 +15,7 @@ pub use format::{Format, Layout, Row};
 pub use lines::Lines;
 pub use reader::{Chunk, Reader};
 
-use crate::{Counts, Result};
+use crate::{Counts, Error, Result};
 
 /// The longest line or query, in bytes.
 pub const MAX_LINE: usize = 1 << 20;
@@ -40,4 +40,14 @@ impl From<Batch> for Source {
 
 pub(crate) fn too_long() -> String {
     format!("longer than the limit of {} MiB", MAX_LINE >> 20)
+}
+
+/// The error for sources that turn out to have no words.
+pub(crate) fn nothing_in(sources: &[Source]) -> Error {
+    let name = match sources {
+        [Source::File(path, _)] => path.display().to_string(),
+        [Source::Stream(name, ..)] => name.clone(),
+        _ => "the input".into(),
+    };
+    Error::Input(format!("{name} is empty, or has no words"))
 }

@@ -27,6 +27,16 @@ const CAPACITY: [usize; 256] = {
     slots
 };
 
+const LANES: [u8; 256] = {
+    let mut lanes = [u8::MAX; 256];
+    let mut class = 0;
+    while class < BUCKET {
+        lanes[class] = (1 << class) - 1;
+        class += 1;
+    }
+    lanes
+};
+
 /// Where a block is and what shape it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
@@ -66,6 +76,12 @@ impl Block {
         self.0 as u8 as usize > BUCKET
     }
 
+    /// A bit for each slot of a bucket.
+    #[inline(always)]
+    pub fn lanes(self) -> u8 {
+        LANES[self.0 as u8 as usize]
+    }
+
     /// The first slot of the bucket where a search for `word` begins.
     #[inline(always)]
     pub fn home(self, word: WordId) -> usize {
@@ -103,6 +119,12 @@ impl Keys {
     #[inline]
     pub fn new(words: usize) -> Self {
         Self { count_bits: (words as u32 | 1).leading_zeros() }
+    }
+
+    /// More than any block can hold.
+    #[inline]
+    pub fn words(self) -> usize {
+        1 << (32 - self.count_bits)
     }
 
     /// In a key, this means that the count is listed after the block.

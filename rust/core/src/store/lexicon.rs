@@ -102,6 +102,19 @@ impl Finder {
         });
     }
 
+    /// Starts to load what `resolve` will compare, and gives `likely` each word's likeliest ids.
+    #[inline]
+    pub fn foresee(&self, lexicon: Lexicon, likely: impl Fn(WordId)) {
+        for wanted in &self.words {
+            for slot in lexicon.slots.get(wanted.home as usize..).unwrap_or_default().iter().take(2)
+            {
+                prefetch(lexicon.text, slot.start as usize);
+                prefetch(lexicon.text, slot.start as usize + 16);
+                likely(slot.word);
+            }
+        }
+    }
+
     /// Fills in the placeholders. `missing` gives the id for a word that has no slot.
     #[inline]
     pub fn resolve(
@@ -111,11 +124,6 @@ impl Finder {
         ids: &mut [WordId],
         missing: impl Fn(&[u8]) -> WordId,
     ) {
-        for wanted in &self.words {
-            if let Some(slot) = lexicon.slots.get(wanted.home as usize) {
-                prefetch(lexicon.text, slot.start as usize);
-            }
-        }
         for wanted in self.words.drain(..) {
             let word = text.get(wanted.span);
             ids[wanted.place as usize] = lexicon

@@ -12,9 +12,9 @@ pub use block::{Block, Cells, Child, Keys};
 use bytemuck::{Pod, Zeroable};
 pub use container::{Container, Kind};
 pub use lexicon::{Finder, Lexicon, LexiconBuf};
-pub use model::{CountsOfCounts, Info, Model, Predecessor, Unigram, section};
+pub use model::{CountsOfCounts, Info, Model, Predecessors, Ranked, Unigram, section};
 pub use output::Output;
-pub use trie::{Node, Trie};
+pub use trie::{Node, Spot, Trie};
 pub use writer::Writer;
 
 /// A word's place in the vocabulary: the three markers, then the commonest word first.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lexicon::Slot;
 use super::{Block, Container, Keys, Kind, Lexicon, Node, Trie, WordId};
+use crate::text::as_text;
 use crate::{Job, MAX_ORDER, Result, Skipped, Smoothing, Tokenizer, Weights};
 
 /// The names of a model's sections.
@@ -18,6 +19,7 @@ pub mod section {
     pub const TRIE: &str = "trie";
     pub const PREDECESSORS: &str = "predecessors";
     pub const PREDECESSOR_STARTS: &str = "predecessors.starts";
+    pub const OPENERS: &str = "openers";
     pub const UNIGRAMS: &str = "unigrams";
     pub const UNIGRAM_COUNTS: &str = "unigrams.counts";
     pub const UNIGRAM_RANKS: &str = "unigrams.ranks";
@@ -75,13 +77,27 @@ pub struct Unigram {
     pub block: Block,
 }
 
-/// A word seen before another.
+/// An entry of a list that is sorted for filling.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Predecessor {
+pub struct Ranked {
     pub word: WordId,
-    /// The probability of the two words, with no other context.
+    /// The probability of the word, together with any word that the list is for.
     pub joint: f32,
+}
+
+/// The words seen before one word, markers aside, by falling joint probability.
+pub struct Predecessors<'a> {
+    /// With no other context.
+    pub anywhere: &'a [Ranked],
+    /// After `<s>`. Only a long list has this second order.
+    pub at_start: &'a [Ranked],
+}
+
+impl Predecessors<'_> {
+    pub fn is_long(len: usize) -> bool {
+        len > 24
+    }
 }
 
 struct Array<T>(Range<usize>, PhantomData<T>);
@@ -107,11 +123,12 @@ pub struct Model {
     map: Mmap,
     info: Info,
     cells: Array<u32>,
-    predecessors: Array<Predecessor>,
+    predecessors: Array<Ranked>,
     predecessor_starts: Array<u64>,
+    openers: Array<Ranked>,
     unigrams: Array<Unigram>,
     unigram_counts: Array<u64>,
-    unigram_ranks: Array<WordId>,
+    unigram_ranks: Array<Ranked>,
     word_text: Array<u8>,
     word_starts: Array<u32>,
     word_slots: Array<Slot>,
@@ -134,6 +151,7 @@ impl Model {
             cells: Array::new(&container, section::TRIE)?,
             predecessors: Array::new(&container, section::PREDECESSORS)?,
             predecessor_starts: Array::new(&container, section::PREDECESSOR_STARTS)?,
+            openers: Array::new(&container, section::OPENERS)?,
             unigrams: Array::new(&container, section::UNIGRAMS)?,
             unigram_counts: Array::new(&container, section::UNIGRAM_COUNTS)?,
             unigram_ranks: Array::new(&container, section::UNIGRAM_RANKS)?,
@@ -180,7 +198,7 @@ impl Model {
 
     /// The word with this id. Empty if there is none.
     pub fn word(&self, id: WordId) -> Cow<'_, str> {
-        String::from_utf8_lossy(self.lexicon().word(id))
+        as_text(self.lexicon().word(id))
     }
 
     #[inline]
@@ -195,7 +213,7 @@ impl Model {
 
     #[inline]
     pub(crate) fn trie(&self) -> Trie<'_> {
-        Trie { cells: self.cells.of(&self.map), keys: Keys::new(self.vocabulary_size()) }
+        Trie::new(self.cells.of(&self.map), Keys::new(self.vocabulary_size()))
     }
 
     #[inline]
@@ -208,19 +226,26 @@ impl Model {
     }
 
     /// Every word but the markers, the likeliest first.
-    pub(crate) fn likeliest_words(&self) -> &[WordId] {
+    pub(crate) fn likeliest_words(&self) -> &[Ranked] {
         self.unigram_ranks.of(&self.map)
     }
 
-    /// The words seen before `word`, markers aside, by falling joint probability.
-    pub(crate) fn predecessors(&self, word: WordId) -> &[Predecessor] {
-        match self.predecessor_starts.of(&self.map).get(word.index()..word.index() + 2) {
+    /// The same words, by their probability after `<s>` times the back-offs that follow them there.
+    pub(crate) fn openers(&self) -> &[Ranked] {
+        self.openers.of(&self.map)
+    }
+
+    pub(crate) fn predecessors(&self, word: WordId) -> Predecessors<'_> {
+        let both = match self.predecessor_starts.of(&self.map).get(word.index()..word.index() + 2) {
             Some(&[start, end]) => {
                 self.predecessors.of(&self.map).get(start as usize..end as usize)
             }
             _ => None,
-        }
-        .unwrap_or_default()
+        };
+        let both = both.unwrap_or_default();
+        let (anywhere, at_start) =
+            both.split_at(both.len() >> u8::from(Predecessors::is_long(both.len())));
+        Predecessors { anywhere, at_start }
     }
 }
 

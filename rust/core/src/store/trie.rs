@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use wide::u32x8;
+use wide::{i32x8, u32x8};
 
 use super::block::{BUCKET, EMPTY_KEY, SHAPE_BITS};
 use super::{Block, Keys, WordId};
@@ -30,89 +30,157 @@ impl Node {
     }
 }
 
+/// Where a lookup ended: the place and width of a value, or nowhere.
+#[derive(Clone, Copy)]
+pub struct Spot(usize);
+
+impl Default for Spot {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::NOWHERE
+    }
+}
+
+impl Spot {
+    /// Loads are clamped to the padding, whose zeros read as [`Node::ABSENT`].
+    const NOWHERE: Self = Self(usize::MAX << 2);
+
+    #[inline(always)]
+    fn new(block: Block, slot: usize) -> Self {
+        Self((block.start() + block.capacity() + slot * block.width()) << 2 | (block.width() - 1))
+    }
+
+    #[inline(always)]
+    pub fn is_found(self) -> bool {
+        self.0 != Self::NOWHERE.0
+    }
+}
+
+/// A lookup has three steps, each of which starts the loads that the next one needs:
+/// [`prefetch`](Self::prefetch), [`locate`](Self::locate) and [`read`](Self::read). Callers take
+/// each step for many lookups before the next. None branches on whether the word is found, which
+/// no processor could predict.
 #[derive(Clone, Copy)]
 pub struct Trie<'a> {
-    pub cells: &'a [u32],
-    pub keys: Keys,
+    cells: &'a [u32],
+    keys: Keys,
 }
 
 impl<'a> Trie<'a> {
-    /// The cells after the last block, which vector loads may cover.
+    /// The zeros after the last block.
     pub const PADDING: usize = 2 * BUCKET;
 
     #[inline(always)]
-    fn load<const N: usize>(self, at: usize) -> &'a [u32; N] {
-        self.cells
-            .get(at..at + N)
-            .and_then(|cells| cells.try_into().ok())
-            .unwrap_or(const { &[EMPTY_KEY; N] })
+    pub fn new(cells: &'a [u32], keys: Keys) -> Self {
+        Self { cells: if cells.len() < Self::PADDING { &[0; Self::PADDING] } else { cells }, keys }
     }
 
-    /// Starts to load what [`child`](Self::child) will read.
+    #[inline(always)]
+    fn clamp(self, at: usize) -> usize {
+        at.min(self.cells.len() - BUCKET)
+    }
+
+    #[inline(always)]
+    fn load<const N: usize>(self, at: usize) -> &'a [u32; N] {
+        let at = self.clamp(at);
+        self.cells[at..at + N].try_into().expect("the slice has N cells")
+    }
+
+    /// Starts to load the first two buckets for `word`, which cover most of a small block.
     #[inline(always)]
     pub fn prefetch(self, block: Block, word: WordId) {
-        let home = block.home(word);
-        prefetch(self.cells, block.start() + home);
-        prefetch(self.cells, block.start() + block.capacity() + home * block.width() + 3);
+        let at = block.start() + block.home(word);
+        prefetch(self.cells, at);
+        prefetch(
+            self.cells,
+            at + (block.capacity() * (1 + block.width())).clamp(BUCKET, 2 * BUCKET) - 1,
+        );
     }
 
-    /// Whether `word` is in the block, and its slot if so. Only a full bucket causes a branch.
+    /// Guesses at the loads of the later steps, for callers with too few lookups to overlap.
     #[inline(always)]
-    fn probe(self, block: Block, word: WordId) -> (bool, usize) {
-        let (capacity, home) = (block.capacity(), block.home(word));
-        let lanes = (1u32 << capacity.min(BUCKET)) - 1;
-        let mut at = home;
+    pub fn prefetch_ahead(self, block: Block, word: WordId) {
+        let values = Spot::new(block, block.home(word)).0 >> 2;
+        prefetch(self.cells, values);
+        prefetch(self.cells, values + 2 * BUCKET - 1);
+        // The last child's own block lies just before.
+        prefetch(self.cells, block.start().wrapping_sub(2 * BUCKET));
+    }
+
+    /// The lanes of a bucket that hold `word`, and whether a later bucket might.
+    #[inline(always)]
+    fn scan(self, block: Block, bucket: usize, word: WordId) -> (u32, bool) {
+        let lanes = block.lanes();
+        let words = u32x8::from_array(*self.load(block.start() + bucket)) >> self.keys.count_bits;
+        let (words, word) = (bytemuck::cast::<_, i32x8>(words), i32x8::splat(word.0 as i32));
+        let (equal, less) = (words.simd_eq(word).to_bitmask(), words.simd_lt(word).to_bitmask());
+        (equal & u32::from(lanes), less as u8 & lanes == u8::MAX)
+    }
+
+    #[inline(always)]
+    fn probe(self, block: Block, word: WordId) -> (u32, usize) {
+        let home = block.home(word);
+        let (hits, goes_on) = self.scan(block, home, word);
+        if goes_on { self.probe_further(block, home, word) } else { (hits, home) }
+    }
+
+    #[cold]
+    fn probe_further(self, block: Block, home: usize, word: WordId) -> (u32, usize) {
+        let mut bucket = home;
         loop {
-            let keys: &[u32; BUCKET] = self.load(block.start() + at);
-            let words = u32x8::from_array(*keys) >> self.keys.count_bits;
-            let hits = words.simd_eq(u32x8::splat(word.0)).to_bitmask() & lanes;
-            let last =
-                select((hits == 0) & block.is_hashed(), self.keys.word(keys[BUCKET - 1]), word);
-            if last >= word {
-                return (hits != 0, at + hits.trailing_zeros() as usize % BUCKET);
-            }
-            at = if at + BUCKET == capacity { 0 } else { at + BUCKET };
-            if at == home {
-                return (false, at);
+            bucket = if bucket + BUCKET >= block.capacity() { 0 } else { bucket + BUCKET };
+            let (hits, goes_on) = self.scan(block, bucket, word);
+            if !goes_on || bucket == home || block.start() + bucket > self.cells.len() {
+                return (hits, bucket);
             }
         }
     }
 
+    /// The slot of a continuation.
     #[inline(always)]
     pub fn find(self, block: Block, word: WordId) -> Option<usize> {
-        let (found, slot) = self.probe(block, word);
-        found.then_some(slot)
-    }
-
-    /// The continuation `word`, or [`Node::ABSENT`], and which of the two it is.
-    #[inline(always)]
-    pub fn child(self, block: Block, word: WordId) -> (Node, bool) {
-        let (found, slot) = self.probe(block, word);
-        (self.node_if(found, block, slot), found)
+        let (hits, bucket) = self.probe(block, word);
+        (hits != 0).then(|| bucket + hits.trailing_zeros() as usize)
     }
 
     #[inline(always)]
-    pub fn node(self, block: Block, slot: usize) -> Node {
-        self.node_if(true, block, slot)
+    pub fn locate(self, block: Block, word: WordId) -> Spot {
+        let (hits, bucket) = self.probe(block, word);
+        let slot = bucket + (hits | 1 << BUCKET).trailing_zeros() as usize;
+        let spot = select(hits != 0, Spot::new(block, slot), Spot::NOWHERE);
+        let at = self.clamp(spot.0 >> 2);
+        prefetch(self.cells, at);
+        prefetch(self.cells, at + 3);
+        spot
     }
 
-    /// Masks stand in for branches, which no processor could predict here.
+    /// The continuation that was located in `block`, or [`Node::ABSENT`].
     #[inline(always)]
-    fn node_if(self, found: bool, block: Block, slot: usize) -> Node {
-        const LINK_BITS: [u64; 4] = [0, 0, u32::MAX as u64, u64::MAX];
+    pub fn read(self, block: Block, spot: Spot) -> Node {
+        static LINK_BITS: [u64; 4] = [0, 0, u32::MAX as u64, u64::MAX];
         const SHAPE: u64 = (1 << SHAPE_BITS) - 1;
-        let width = block.width();
-        let &[share, backoff, low, high] =
-            self.load(block.start() + block.capacity() + slot * width);
-        let link_bits = LINK_BITS[width - 1] & u64::from(found).wrapping_neg();
+        let &[share, backoff, low, high] = self.load(spot.0 >> 2);
+        let link_bits = LINK_BITS[spot.0 & 3];
         let link = (u64::from(high) << 32 | u64::from(low)) & link_bits;
         Node {
-            share: f32::from_bits(share & u32::from(found).wrapping_neg()),
+            share: f32::from_bits(share),
             backoff: f32::from_bits(
                 backoff & link_bits as u32 | 1f32.to_bits() & !link_bits as u32,
             ),
             block: Block((block.0 & !SHAPE).wrapping_sub(link & !SHAPE) | link & SHAPE),
         }
+    }
+
+    #[inline(always)]
+    pub fn node(self, block: Block, slot: usize) -> Node {
+        self.read(block, Spot::new(block, slot))
+    }
+
+    /// Starts to load a slot's key and value.
+    #[inline(always)]
+    pub fn prefetch_slot(self, block: Block, slot: usize) {
+        prefetch(self.cells, block.start() + slot);
+        prefetch(self.cells, Spot::new(block, slot).0 >> 2);
     }
 
     /// The word in a slot, unless the slot is empty.
@@ -133,7 +201,7 @@ impl<'a> Trie<'a> {
         if block.is_hashed() {
             self.cells
                 .get(self.after_values(block))
-                .map_or(0, |&len| block.capacity().min(len as usize))
+                .map_or(0, |&len| self.keys.words().min(len as usize))
         } else {
             block.capacity()
         }
@@ -207,7 +275,7 @@ mod tests {
             out.base = distance;
             let block = out.push_block(&children, 0.25).moved(distance, 0);
             out.cells.extend([0; Trie::PADDING]);
-            let trie = Trie { cells: &out.cells, keys };
+            let trie = Trie::new(&out.cells, keys);
 
             assert_eq!(trie.len(block), children.len());
             for child in &children {

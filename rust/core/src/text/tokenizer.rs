@@ -3,12 +3,12 @@
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
 
-use super::{Span, TextBuffer, simd};
+use super::{Span, TextBuffer, as_text, simd};
 
 pub const UNK: &str = "<unk>";
 pub const BOS: &str = "<s>";
 pub const EOS: &str = "</s>";
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The rule that splits text into words.
 ///
@@ -37,7 +37,7 @@ impl Tokenizer {
     pub fn canonical(self, text: &str) -> String {
         let mut buffer = TextBuffer::default();
         self.append(text, &mut buffer);
-        String::from_utf8_lossy(buffer.bytes()).into_owned()
+        as_text(buffer.bytes()).into_owned()
     }
 
     #[inline]

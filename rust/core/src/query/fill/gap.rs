@@ -21,6 +21,8 @@ pub struct Gap {
     /// The contexts that end at the gap and have continuations, the shortest first.
     pub contexts: Vec<Node>,
     pub followers: Vec<Follower>,
+    /// Whether only `<s>` is on the left, in a model that can tell.
+    pub is_at_start: bool,
     /// The block of the first two followers, which leads to the words seen before them.
     pub pair: Option<Block>,
     /// The log10 probability of the two sides apart.
@@ -62,7 +64,7 @@ impl Gap {
 
         let sides =
             log10_product(&wave.probabilities[1..gap]) + log10_product(&wave.probabilities[right]);
-        Self { contexts, followers, pair, sides }
+        Self { contexts, followers, is_at_start: gap == 1 && reach > 0, pair, sides }
     }
 
     pub fn score(&self, gain: f64) -> f64 {

@@ -3,13 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::gap::Gap;
+use super::gap::{Follower, Gap};
 use crate::platform::prefetch;
-use crate::store::{Block, Node, Unigram};
+use crate::store::{Block, Node, Spot, Trie, Unigram};
 use crate::{Model, WordId};
 
 /// Covers the rounding of stored probabilities, so that no bound is ever too low.
 const SLACK: f64 = 1.0 - 1e-5;
+
+/// What the search knows of the words that it has just proposed.
+pub struct Known {
+    /// None was seen before more followers than this.
+    pub reach: usize,
+    /// None can win unless it was seen after the last word of the left side.
+    pub must_be_attested: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Candidate {
@@ -17,7 +25,39 @@ struct Candidate {
     gain: f64,
     /// The candidate's row of contexts, and how many of them are in use.
     row: usize,
-    live: usize,
+    live: u32,
+}
+
+impl Candidate {
+    fn contexts(&self) -> std::ops::Range<usize> {
+        self.row..self.row + self.live as usize
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Context {
+    block: Block,
+    backoff: f32,
+    spot: Spot,
+}
+
+impl Context {
+    #[inline(always)]
+    fn set(&mut self, node: Node) {
+        *self = Self { block: node.block, backoff: node.backoff, spot: Spot::default() };
+    }
+}
+
+/// `Vec::retain` without its branch.
+#[inline(always)]
+fn keep<T: Copy>(items: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool) {
+    let mut kept = 0;
+    for index in 0..items.len() {
+        let item = items[index];
+        items[kept] = item;
+        kept += usize::from(is_wanted(&item));
+    }
+    items.truncate(kept);
 }
 
 #[derive(Default)]
@@ -31,7 +71,9 @@ pub struct Judge {
     judged: usize,
     candidates: Vec<Candidate>,
     /// For each candidate, the n-grams that hold it and end at the current word, shortest first.
-    contexts: Vec<(Block, f32)>,
+    contexts: Vec<Context>,
+    /// The next place in `contexts` to look up for a candidate, and where its row ends.
+    lookups: Vec<(usize, usize)>,
 }
 
 impl Judge {
@@ -64,73 +106,29 @@ impl Judge {
         self.proposed.truncate(self.proposed.len() - is_old as usize);
     }
 
-    /// Judges the queued words. Unless `may_precede_pair`, none was seen before the first two
-    /// followers.
-    pub fn judge(&mut self, model: &Model, gap: &Gap, may_precede_pair: bool) {
-        let (trie, unigrams, bar) = (model.trie(), model.unigrams(), self.bar());
-        let words = &self.proposed[std::mem::replace(&mut self.judged, self.proposed.len())..];
-        let (width, order) = (gap.contexts.len() + 1, model.info().order);
-        if self.contexts.len() < words.len() * width || self.candidates.len() < words.len() {
-            self.contexts.resize(words.len() * width, Default::default());
-            self.candidates.resize(words.len(), Candidate::default());
-        }
-        let later = |index: usize| if may_precede_pair { gap.followers[index].later } else { 1.0 };
-
-        for &word in words {
-            prefetch(unigrams, word.index());
-            gap.contexts.iter().take(1).for_each(|context| trie.prefetch(context.block, word));
-        }
-        let (mut left, ahead) =
-            (0, gap.followers.first().map_or(1.0, |first| later(0) / first.alone));
-        for (index, &word) in words.iter().enumerate() {
-            let (row, node) = (index * width, Unigram::node(unigrams, word));
-            let (mut gain, mut live) = (f64::from(node.share), 1);
-            self.contexts[row] = (node.block, node.backoff);
-            for (length, context) in (1..).zip(&gap.contexts) {
-                let (node, found) = if live == length {
-                    trie.child(context.block, word)
-                } else {
-                    (Node::ABSENT, false)
-                };
-                gain = node.interpolate(context.backoff, gain);
-                self.contexts[row + length] = (node.block, node.backoff);
-                live += usize::from(found);
-            }
-            self.candidates[left] = Candidate { word, gain, row, live };
-            left += usize::from(gain * ahead >= bar);
-        }
-
+    /// Judges the queued words.
+    pub fn judge(&mut self, model: &Model, gap: &Gap, known: Known) {
+        let (bar, reach) = (self.bar(), known.reach);
+        // The most that the followers from `index` on can multiply a gain by.
+        let ahead = |index: usize| match gap.followers.get(index) {
+            Some(follower) if index + 1 < reach => follower.later / follower.alone,
+            Some(follower) if index < reach => 1.0 / follower.alone,
+            _ => 1.0,
+        };
+        self.apply_left_side(model, gap);
+        let (least, contexts) = (bar / ahead(0), u32::from(known.must_be_attested));
+        keep(&mut self.candidates, |candidate| {
+            (candidate.gain >= least) & (candidate.live > contexts)
+        });
         for (index, follower) in gap.followers.iter().enumerate() {
-            for candidate in &mut self.candidates[..left] {
-                candidate.live = candidate.live.min(order - 1 - index);
-                for &(block, _) in &self.contexts[candidate.row..][..candidate.live] {
-                    trie.prefetch(block, follower.word);
-                }
+            let longest = model.info().order - 1 - index;
+            if index == reach {
+                self.apply_backoffs(follower, longest);
+                break;
             }
-            for at in 0..std::mem::take(&mut left) {
-                let mut candidate = self.candidates[at];
-                let (mut probability, mut live) = (follower.alone, 0);
-                for (length, context) in
-                    self.contexts[candidate.row..][..candidate.live].iter_mut().enumerate()
-                {
-                    let (node, found) = if live == length {
-                        trie.child(context.0, follower.word)
-                    } else {
-                        (Node::ABSENT, false)
-                    };
-                    probability = node.interpolate(context.1, probability);
-                    *context = (node.block, node.backoff);
-                    live += usize::from(found);
-                }
-                candidate.gain *= probability / follower.alone;
-                candidate.live = live;
-                self.candidates[left] = candidate;
-                left +=
-                    usize::from(candidate.gain * if live > 0 { later(index) } else { 1.0 } >= bar);
-            }
+            self.apply_follower(model.trie(), follower, longest, bar, bar / ahead(index + 1));
         }
-
-        for candidate in &self.candidates[..left] {
+        for candidate in &self.candidates {
             let entry = (Reverse(candidate.gain.to_bits()), candidate.word);
             if self.best.len() < self.k {
                 self.best.push(entry);
@@ -140,9 +138,94 @@ impl Judge {
         }
     }
 
+    /// Makes a candidate of each queued word, with its probability after the left side.
+    fn apply_left_side(&mut self, model: &Model, gap: &Gap) {
+        let (trie, unigrams, width) = (model.trie(), model.unigrams(), gap.contexts.len() + 1);
+        let words = &self.proposed[std::mem::replace(&mut self.judged, self.proposed.len())..];
+        self.contexts.resize(self.contexts.len().max(words.len() * width), Context::default());
+        words.iter().for_each(|word| prefetch(unigrams, word.index()));
+        for context in gap.contexts.iter().filter(|context| context.block.is_hashed()) {
+            words.iter().for_each(|&word| trie.prefetch(context.block, word));
+        }
+        for (length, context) in (1..).zip(&gap.contexts) {
+            for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
+                row[length].spot = trie.locate(context.block, word);
+            }
+        }
+        self.candidates.clear();
+        let rows = words.iter().zip(self.contexts.chunks_exact_mut(width)).enumerate();
+        self.candidates.extend(rows.map(|(index, (&word, row))| {
+            let node = Unigram::node(unigrams, word);
+            let (mut gain, mut live) = (f64::from(node.share), 1);
+            row[0].set(node);
+            for (longer, context) in row[1..].iter_mut().zip(&gap.contexts) {
+                let node = trie.read(context.block, longer.spot);
+                gain = node.interpolate(context.backoff, gain);
+                live += u32::from(longer.spot.is_found());
+                longer.set(node);
+            }
+            Candidate { word, gain, row: index * width, live }
+        }));
+    }
+
+    /// Multiplies each gain by a follower's ratio. A candidate that was seen before it must then
+    /// reach `hopeful_bar`, and any other `bar`.
+    fn apply_follower(
+        &mut self,
+        trie: Trie,
+        follower: &Follower,
+        longest: usize,
+        bar: f64,
+        hopeful_bar: f64,
+    ) {
+        let Self { candidates, contexts, lookups, .. } = self;
+        candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.live = candidate.live.min(longest as u32));
+        // A longer context can have the follower only if the one before it did.
+        lookups.clear();
+        lookups
+            .extend(candidates.iter().map(|candidate| (candidate.row, candidate.contexts().end)));
+        keep(lookups, |&(at, end)| at < end);
+        while !lookups.is_empty() {
+            lookups.iter().for_each(|&(at, _)| trie.prefetch(contexts[at].block, follower.word));
+            for (at, _) in lookups.iter_mut() {
+                contexts[*at].spot = trie.locate(contexts[*at].block, follower.word);
+                *at += 1;
+            }
+            keep(lookups, |&(at, end)| (at < end) & contexts[at - 1].spot.is_found());
+        }
+        for candidate in candidates.iter_mut() {
+            let (mut probability, mut live) = (follower.alone, 0);
+            for context in &mut contexts[candidate.contexts()] {
+                let node = trie.read(context.block, context.spot);
+                probability = node.interpolate(context.backoff, probability);
+                live += u32::from(context.spot.is_found());
+                context.set(node);
+            }
+            candidate.gain *= probability / follower.alone;
+            candidate.live = live;
+        }
+        keep(candidates, |candidate| {
+            candidate.gain >= [bar, hopeful_bar][usize::from(candidate.live > 0)]
+        });
+    }
+
+    /// The same for a follower that no candidate was seen before, with no lookups.
+    fn apply_backoffs(&mut self, follower: &Follower, longest: usize) {
+        for candidate in &mut self.candidates {
+            let contexts = self.contexts[candidate.contexts()].iter().take(longest);
+            let probability = contexts.fold(follower.alone, |lower, context| {
+                Node::ABSENT.interpolate(context.backoff, lower)
+            });
+            candidate.gain *= probability / follower.alone;
+        }
+    }
+
     /// The best words and their gains, best first.
     pub fn finish(&mut self) -> impl Iterator<Item = (WordId, f64)> + use<> {
-        let best = std::mem::take(&mut self.best).into_sorted_vec();
+        let mut best: Vec<_> = self.best.drain().collect();
+        best.sort_unstable();
         best.into_iter().map(|(Reverse(gain), word)| (word, f64::from_bits(gain)))
     }
 }

@@ -5,6 +5,7 @@
 
 mod gap;
 mod judge;
+mod left;
 mod search;
 
 use std::cell::RefCell;
@@ -13,6 +14,7 @@ use self::gap::Gap;
 use self::judge::Judge;
 use super::pattern::Pattern;
 use super::score::with_wave;
+use crate::text::as_text;
 use crate::{Edges, Model, Result};
 
 /// The fills of one pattern, best first. Equal scores are in the order of the vocabulary.
@@ -85,8 +87,8 @@ impl Model {
             let right =
                 wave.push(self, tokenizer, pattern.right(), Edges { bos: false, eos: true });
             let (left, right) = (&wave.text(left)[..left.len as usize - 1], &wave.text(right)[1..]);
-            text.push_str(&String::from_utf8_lossy(left));
-            text.push_str(&String::from_utf8_lossy(right));
+            text.push_str(&as_text(left));
+            text.push_str(&as_text(right));
             let left = left.len();
             (Gap::new(self, wave), left)
         });

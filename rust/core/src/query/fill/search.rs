@@ -3,134 +3,123 @@
 //!
 //! For `l * r s`, a word not yet proposed is of one of three kinds, each with its own bound:
 //!
-//! | Seen after `l` | Seen before `r` | Its gain is at most |
-//! |---|---|---|
-//! | either | no | the bound on its probability after the left side |
-//! | no | yes | the left side's back-offs, times the next joint probability, over P(r) |
-//! | yes | yes | the first bound, over P(r) |
+//! | Kind | Seen after `l` | Seen before `r` | Its gain is at most |
+//! |---|---|---|---|
+//! | left | either | no | the bound on its probability after the left side |
+//! | right | no | yes | the left side's back-offs, times the next joint probability, over P(r) |
+//! | both | yes | yes | the first bound, over P(r) |
 //!
-//! The last two are multiplied by the later followers' most, until every word seen before `r s`
-//! has been proposed.
+//! The last two are multiplied by the most that later followers can add, until every word seen
+//! before `r s` has been proposed. The third is loose, and worst where `l` is `<s>`. So the model
+//! has lists that take `<s>` into account, with which the first two bounds cover every word.
 
 use super::gap::Gap;
-use super::judge::Judge;
-use crate::store::{Node, Predecessor, Trie, Unigram};
-use crate::{Model, WordId};
+use super::judge::{Judge, Known};
+use super::left::LeftSide;
+use crate::Model;
+use crate::store::Ranked;
 
 const FIRST_ROUND: usize = 12;
-const LARGEST_ROUND: usize = 64;
+const LARGEST_ROUND: usize = 192;
 
-/// The continuations of one context, by falling share.
-struct Continuations {
-    context: Node,
-    next: usize,
-    len: usize,
-    /// No word still in the list has a larger share.
-    share: f64,
+/// The words seen before the first follower, by falling joint probability.
+struct RightSide<'a> {
+    words: &'a [Ranked],
+    /// Turns a joint probability into a bound on the gain.
+    scale: f64,
 }
 
-impl Continuations {
-    fn left(&self) -> usize {
-        self.len - self.next
-    }
-
-    fn propose(&mut self, trie: Trie, amount: usize, judge: &mut Judge) {
-        let block = self.context.block;
-        // A short list is not sorted, and goes at once.
-        let end = if block.is_hashed() { self.len.min(self.next + amount) } else { self.len };
-        (self.next..end)
-            .filter_map(|rank| trie.word(block, trie.ranked(block, rank)))
-            .for_each(|word| judge.propose(word));
-        self.next = end;
-        self.share = if end < self.len {
-            trie.node(block, trie.ranked(block, end)).share.into()
-        } else {
-            0.0
-        };
-    }
-}
-
-/// Every word, by falling probability after the left side.
-struct LeftSide<'a> {
-    model: &'a Model,
-    words: &'a [WordId],
-    contexts: Vec<Continuations>,
-}
-
-impl LeftSide<'_> {
-    /// A bound on the probability of any word still in the lists, and the list that adds most
-    /// to it. `None` is the list of all words.
-    fn bound(&self) -> (f64, Option<usize>) {
-        let first = self
-            .words
-            .first()
-            .map_or(0.0, |&word| Unigram::node(self.model.unigrams(), word).share.into());
-        let (mut bound, mut largest, mut list) = (first, first, None);
-        for (index, continuations) in self.contexts.iter().enumerate() {
-            let backoff = f64::from(continuations.context.backoff);
-            (bound, largest) = (continuations.share + backoff * bound, backoff * largest);
-            if continuations.share > largest {
-                (largest, list) = (continuations.share, Some(index));
+impl<'a> RightSide<'a> {
+    fn new(model: &'a Model, gap: &Gap) -> Self {
+        let Some(first) = gap.followers.first() else { return Self { words: &[], scale: 0.0 } };
+        let lists = model.predecessors(first.word);
+        let (words, left) = match lists.at_start {
+            _ if !gap.is_at_start => {
+                (lists.anywhere, gap.contexts.iter().map(|it| f64::from(it.backoff)).product())
             }
-        }
-        (bound, list)
+            // A short list has no order for this case, so all of it must be proposed.
+            [] => (lists.anywhere, f64::MAX),
+            at_start => (at_start, 1.0),
+        };
+        Self { words, scale: left / first.alone }
     }
 
-    fn propose(&mut self, list: Option<usize>, amount: usize, judge: &mut Judge) {
-        match list {
-            Some(index) => self.contexts[index].propose(self.model.trie(), amount, judge),
-            None => take(&mut self.words, amount).iter().for_each(|&word| judge.propose(word)),
-        }
+    /// The bound after `skip` more words have gone.
+    fn bound(&self, skip: usize) -> f64 {
+        self.words.get(skip).map_or(0.0, |next| self.scale * f64::from(next.joint))
     }
-}
 
-fn take<'a, T>(items: &mut &'a [T], amount: usize) -> &'a [T] {
-    items.split_off(..amount.min(items.len())).unwrap_or_default()
+    fn propose(&mut self, amount: usize, judge: &mut Judge) {
+        let taken = self.words.split_off(..amount.min(self.words.len())).unwrap_or_default();
+        taken.iter().for_each(|next| judge.propose(next.word));
+    }
 }
 
 pub fn search(model: &Model, gap: &Gap, judge: &mut Judge) {
-    let trie = model.trie();
-    let contexts = gap.contexts.iter().map(|&context| Continuations {
-        context,
-        next: 0,
-        len: trie.len(context.block),
-        share: 0.0,
-    });
-    let mut left = LeftSide { model, words: model.likeliest_words(), contexts: contexts.collect() };
-    left.contexts.iter_mut().for_each(|list| list.propose(trie, 0, judge));
-    let backoffs: f64 = gap.contexts.iter().map(|context| f64::from(context.backoff)).product();
-
-    let first = gap.followers.first();
-    let mut before: &[Predecessor] = first.map_or(&[], |first| model.predecessors(first.word));
-    let (alone, later) = first.map_or((1.0, 1.0), |first| (first.alone, first.later));
-    let mut before_pair = trie.predecessors(gap.pair.unwrap_or_default());
+    let (alone, later) =
+        gap.followers.first().map_or((1.0, 1.0), |first| (first.alone, first.later));
+    let mut right = RightSide::new(model, gap);
+    let mut before_pair = model.trie().predecessors(gap.pair.unwrap_or_default());
+    let mut left = LeftSide::new(model, gap, judge);
 
     let mut amount = FIRST_ROUND;
-    while !left.words.is_empty() {
-        let (bar, (probability, list)) = (judge.bar(), left.bound());
-        let may_precede_pair = before_pair.len() > 0 && !before.is_empty();
-        let after_left = left.contexts.first().map_or(0, Continuations::left);
-        let only_right =
-            before.first().map_or(0.0, |next| backoffs * f64::from(next.joint) / alone);
-        let both = if after_left > 0 && !before.is_empty() { probability / alone } else { 0.0 };
-        let could_win = |bound: f64| bound > 0.0 && bound >= bar;
+    loop {
+        let (bar, is_first, pairs) = (judge.bar(), amount == FIRST_ROUND, before_pair.len());
+        let reach = if right.words.is_empty() {
+            0
+        } else if pairs == 0 {
+            1
+        } else {
+            usize::MAX
+        };
+        let could_win =
+            |bound: f64| bound > 0.0 && bound * if reach > 1 { later } else { 1.0 } >= bar;
+        let could_bridge = |skip: usize| could_win(left.bound(skip).0 / alone);
+        let could_be_both =
+            |skip: usize| skip < left.attested().min(right.words.len()) && could_bridge(skip);
 
-        let needs_pair = may_precede_pair && could_win(only_right.max(both) * later);
-        let (needs_left, needs_right) = (could_win(probability), could_win(only_right));
-        if !(needs_pair || needs_left || needs_right || could_win(both)) {
-            break;
+        let (probability, mut list) = left.bound(0);
+        let needs_left = probability > 0.0 && probability >= bar;
+        let (needs_right, needs_either) = (could_win(right.bound(0)), could_be_both(0));
+        if !(is_first || needs_left || needs_right || needs_either) {
+            return;
         }
-        if needs_pair {
-            before_pair.by_ref().take(2 * amount).for_each(|word| judge.propose(word));
+
+        // In the first round every list gives its best, to raise the bar. After that, a list is
+        // used up only if no shorter walk down the others would do as well.
+        let takes_pair = reach > 1
+            && (needs_right || needs_either)
+            && (is_first
+                || pairs <= 2 * amount
+                || could_win(right.bound(pairs / 2))
+                || could_be_both(pairs / 2));
+        let (mut takes_left, mut takes_right) =
+            (is_first || needs_left, is_first || needs_right && !takes_pair);
+        if needs_either && !takes_pair && !is_first {
+            if right.words.len() < left.attested() && could_bridge(right.words.len()) {
+                takes_right = true;
+            } else {
+                takes_left = true;
+                if left.attested() <= 2 * amount || !needs_left && could_bridge(left.attested()) {
+                    list = LeftSide::ATTESTED;
+                }
+            }
         }
-        let races = could_win(both) || needs_pair && before_pair.len() > 4 * amount;
-        if needs_left || races && before.len() > 2 * amount {
+
+        if takes_left {
             left.propose(list, amount, judge);
         }
-        if needs_right || races && after_left > 2 * amount || races && before.len() <= 2 * amount {
-            take(&mut before, amount).iter().for_each(|next| judge.propose(next.word));
+        if takes_right {
+            right.propose(amount, judge);
         }
-        judge.judge(model, gap, may_precede_pair);
-        amount = (amount + amount / 2).min(LARGEST_ROUND);
+        if takes_pair {
+            before_pair.by_ref().take(2 * amount).for_each(|word| judge.propose(word));
+        }
+        judge.judge(
+            model,
+            gap,
+            Known { reach, must_be_attested: !(is_first || needs_left || needs_right) },
+        );
+        amount = (2 * amount).min(LARGEST_ROUND);
     }
 }
