@@ -108,12 +108,17 @@ pub fn add_surveys(pipe: &Bound<Pipe>, job: &Job) -> PyResult<Task> {
 pub fn assemble(
     plan: &Plan,
     survey: Vec<u8>,
-    pipe: &Bound<Pipe>,
     output: Option<PathBuf>,
+    pipe: &Bound<Pipe>,
     job: &Job,
 ) -> PyResult<Task> {
     let (plan, mut parcels) = (plan.0.clone(), blocks(pipe)?);
     Task::spawn(job, move |job, _| {
         plan.assemble(&survey, &mut parcels, output.as_deref(), job).map(Model::from)
     })
+}
+
+#[pyfunction]
+pub fn check_output(output: Option<PathBuf>, job: &Job) -> PyResult<()> {
+    distributed::check_output(output.as_deref(), &job.0).map_err(raise)
 }

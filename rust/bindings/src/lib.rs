@@ -21,7 +21,7 @@ mod _native {
     #[pymodule_export]
     use crate::counts::{Counts, Rows, count, is_counts_file, load_counts};
     #[pymodule_export]
-    use crate::distributed::{Plan, add_surveys, assemble, make_plan, run_step};
+    use crate::distributed::{Plan, add_surveys, assemble, check_output, make_plan, run_step};
     #[pymodule_export]
     use crate::fill::{Fill, escape};
     #[pymodule_export]

@@ -198,6 +198,10 @@ impl Model {
         self.0.vocabulary_size()
     }
 
+    fn _fingerprint(&self) -> PyResult<u64> {
+        self.0.fingerprint().map_err(raise)
+    }
+
     fn _order(&self) -> usize {
         self.0.info().order
     }

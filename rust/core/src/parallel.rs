@@ -29,9 +29,10 @@ pub fn repeat<S: Send>(
     let failed = AtomicBool::new(false);
     let worker = || {
         let mut state = start();
-        while !failed.load(Relaxed)
-            && step(&mut state).inspect_err(|_| failed.store(true, Relaxed))?
-        {}
+        let mut goes_on = true;
+        while goes_on && !failed.load(Relaxed) {
+            goes_on = step(&mut state).inspect_err(|_| failed.store(true, Relaxed))?;
+        }
         Ok(state)
     };
     let results: Vec<Result<S>> = thread::scope(|scope| {

@@ -27,7 +27,7 @@ use crate::estimate::survey::{self, Survey};
 use crate::estimate::vocabulary::{self, Totals, WORD_TALLY_SHARE};
 use crate::estimate::{build, plan, runs, windows};
 use crate::source::nothing_in;
-use crate::store::{Kind, Writer};
+use crate::store::{Kind, Output, Writer};
 use crate::{Job, Model, Options, Result, Source};
 
 /// The key of the distinct queries, which need no further shuffle.
@@ -38,6 +38,11 @@ const PARCEL_BYTES: usize = 256 << 10;
 pub type Incoming<'a> = &'a mut (dyn Iterator<Item = Result<Vec<u8>>> + Send);
 /// Takes each key and parcel that a step sends.
 pub type Outgoing<'a> = &'a (dyn Fn(i64, Vec<u8>) -> Result<()> + Sync);
+
+/// Fails now if [`Plan::assemble`] could not create its file, hours later.
+pub fn check_output(output: Option<&Path>, job: &Job) -> Result<()> {
+    Output::create(output, job).map(drop)
+}
 
 /// Tokenizes and merges one task's queries, and sends them by hash to one of `keys` keys.
 pub fn count_queries(
@@ -118,7 +123,7 @@ impl Plan {
     pub fn new(parcels: Incoming, options: &Options, job: &Job) -> Result<Self> {
         let (words, totals) = gather(parcels, WORD_TALLY_SHARE, job)?;
         if totals.queries == 0 {
-            return Err(nothing_in(&[]));
+            return Err(nothing_in(&[], "train on"));
         }
         plan::Plan::new(options.checked()?, totals, words, job).map(Self)
     }

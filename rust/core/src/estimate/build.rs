@@ -15,6 +15,9 @@ use crate::store::{Block, Cells, Child, Keys};
 use crate::{Job, Result, WordId};
 
 const PIECE_BYTES: usize = 256 << 10;
+/// Pieces end only after a multiple of this many windows, however those were spilled. A cluster
+/// may mix the pieces of a task and of its retry, so both must cut at the same places.
+const STRIDE: usize = 512;
 /// The share of the budget for pieces that wait for earlier ones.
 const WAITING_SHARE: usize = 7;
 
@@ -195,14 +198,19 @@ pub fn build<const K: usize>(
                 mut partition: Partition<K>,
                 emit: Emit<Piece>| {
         builder.out.base = 0;
-        partition.scan(&backing, |keys| {
-            for keys in keys.chunks(512) {
-                walker.feed(keys, builder);
+        let mut until_check = STRIDE;
+        partition.scan(&backing, |mut keys| {
+            job.advance(keys.len())?;
+            while let Some(stride) = keys.split_off(..until_check) {
+                walker.feed(stride, builder);
                 if builder.is_full() {
                     emit(builder.take_piece(walker.first_word(), spare()))?;
                 }
+                until_check = STRIDE;
             }
-            job.advance(keys.len())
+            walker.feed(keys, builder);
+            until_check -= keys.len();
+            Ok(())
         })?;
         walker.finish(builder);
         emit(builder.take_piece(walker.first_word(), spare()))

@@ -47,7 +47,7 @@ pub fn train(
     // A path that cannot be written should fail now, not after hours of counting.
     let writer = Writer::create(Kind::Model, output, job)?;
 
-    let empty = nothing_in(&sources);
+    let empty = nothing_in(&sources, "train on");
     let (queries, skipped) = tally_queries(sources, tokenizer, job)?;
     let pile = Pile::new(job.share(PILE_SHARE), job);
     let (words, mut totals) =

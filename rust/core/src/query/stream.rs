@@ -113,7 +113,7 @@ impl Model {
     /// Measures the sources. A count of 3 is three copies, and lines with no words are skipped.
     pub fn perplexity(&self, sources: Vec<Source>, job: &Job) -> Result<Perplexity> {
         let tokenizer = choose_tokenizer(Some(self.info().tokenizer), &sources)?;
-        let empty = nothing_in(&sources);
+        let empty = nothing_in(&sources, "measure");
         let reader = Reader::new(sources, "scoring", job)?;
         let measurers = parallel::repeat(job.threads(), Measurer::default, |measurer| {
             let mut chunk = std::mem::take(&mut measurer.chunk);

@@ -158,7 +158,7 @@ impl Block {
             (_, Err(at)) => (at, "a byte".into()),
         };
         let cause = format!(
-            "{found} is not valid in {} text. If the file is text, set encoding to the one it was saved in",
+            "{found} is not valid {} text. If the file is text, set encoding to the one it was saved in",
             encoding.name()
         );
         Err(self.origin.error(self.first_line + count_line_ends(&bytes[..at]), cause))

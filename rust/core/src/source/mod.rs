@@ -43,11 +43,11 @@ pub(crate) fn too_long() -> String {
 }
 
 /// The error for sources that turn out to have no words.
-pub(crate) fn nothing_in(sources: &[Source]) -> Error {
+pub(crate) fn nothing_in(sources: &[Source], purpose: &str) -> Error {
     let name = match sources {
         [Source::File(path, _)] => path.display().to_string(),
         [Source::Stream(name, ..)] => name.clone(),
         _ => "the input".into(),
     };
-    Error::Input(format!("{name} is empty, or has no words"))
+    Error::Input(format!("there is nothing to {purpose}: {name} is empty, or has no words"))
 }

@@ -225,6 +225,13 @@ impl Container {
         Ok(())
     }
 
+    /// A hash of all the checksums and the directory, and so of the whole file.
+    pub fn fingerprint(&self) -> Result<u64> {
+        let mut footer = Vec::new();
+        self.read(self.body..self.len, &mut footer)?;
+        Ok(XxHash3_64::oneshot(&footer))
+    }
+
     pub fn copy_to(&self, path: &Path, job: &Job) -> Result<()> {
         job.begin("saving", "B", Some(self.len as u64));
         let (mut output, mut buffer) = (Output::create(Some(path), job)?, Vec::new());

@@ -185,6 +185,11 @@ impl Model {
         self.container.version()
     }
 
+    /// Tells this model's file from any other, without reading all of it.
+    pub fn fingerprint(&self) -> Result<u64> {
+        self.container.fingerprint()
+    }
+
     /// The size of the file.
     pub fn bytes(&self) -> usize {
         self.container.len()

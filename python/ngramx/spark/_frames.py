@@ -1,0 +1,42 @@
+"""Finds columns in data frames, and hands Arrow columns to the engine."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
+from pyspark.sql.types import DataType, StringType
+
+from .. import _native
+from ..errors import OptionError
+
+
+def find(frame: DataFrame, option: str, name: str, kind: type[DataType]) -> Column:
+    if name not in frame.columns:
+        raise OptionError(f"{option}={name!r} is not among the columns: {', '.join(frame.columns)}")
+    found = frame.schema[name].dataType
+    if not isinstance(found, kind):
+        raise OptionError(f"{option}={name!r} is a column of {found.simpleString()}")
+    # Quoted, so that a dot in a name is not a path into a struct.
+    return frame["`" + name.replace("`", "``") + "`"]
+
+
+def text_column(frame: DataFrame, option: str, name: str | None) -> str:
+    """The name given, or else that of the frame's one string column."""
+    if name is None:
+        strings = [field.name for field in frame.schema if isinstance(field.dataType, StringType)]
+        if len(strings) != 1:
+            raise OptionError(f"set {option} to one of the columns: {', '.join(frame.columns)}")
+        return strings[0]
+    find(frame, option, name, StringType)
+    return name
+
+
+def buffers(texts: pa.Array, weights: pa.Array) -> "_native.Column":
+    """No Python string is made. A null text is an empty one."""
+    texts = pc.fill_null(texts, "").cast(pa.large_string())
+    _, offsets, data = texts.buffers()
+    return (
+        np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1],
+        np.frombuffer(data or b"", np.uint8),
+        weights.cast(pa.uint64()).to_numpy(),
+    )

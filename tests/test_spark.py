@@ -1,0 +1,138 @@
+"""Spark, on a real cluster of two executor processes."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import ngramx
+import pytest
+from corpora import zipf_log
+
+if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+    pytest.skip("Spark needs Java 17, and there is no java here", allow_module_level=True)
+pyspark = pytest.importorskip("pyspark", reason="needs the extra ngramx[spark]")
+
+import ngramx.spark  # noqa: E402
+
+LOG = [*zipf_log(1, 3000, 60_000), ("Скачать  БЕЗ регистрации", 2**40), ("", 2), ("never", 0)]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_DIRS", str(folder))
+        session = (
+            pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.bindAddress", "127.0.0.1")
+            .config("spark.ui.enabled", "false")
+            .config("spark.ui.showConsoleProgress", "false")
+            .getOrCreate()
+        )
+        session.sparkContext.setLogLevel("OFF")
+        yield session
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def log(spark):
+    return spark.createDataFrame(LOG, "`search.term` string, hits long").repartition(3).cache()
+
+
+def local_bytes(source, **options):
+    ngramx.train(source, output="local.ngx", **options)
+    return Path("local.ngx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"order": 3, "prune": [1, 1, 2], "max_vocab": 900, "weights": "log"},
+        {"order": 1, "tokenizer": "verbatim"},
+    ],
+)
+def test_the_file_is_that_of_one_machine(log, options):
+    model = ngramx.spark.train(log, text="search.term", count="hits", output="a.ngx", **options)
+    assert Path("a.ngx").read_bytes() == local_bytes(LOG, **options)
+    assert model.order == options.get("order", 5)
+
+
+def test_rows_count_once_without_a_count_column(spark):
+    queries = ["red shoes", None, "Red shoes", "boots"]
+    frame = spark.createDataFrame([(query,) for query in queries], "query string")
+    ngramx.spark.train(frame, partitions=3).save("a.ngx")
+    assert Path("a.ngx").read_bytes() == local_bytes(queries)
+
+
+def test_retried_tasks_count_nothing_twice(log, monkeypatch, tmp_path):
+    class FailsOnce(ngramx.spark.training.Step):
+        def _run(self, cargo, items):
+            yield from super()._run(cargo, items)
+            task = pyspark.TaskContext.get()
+            if task.attemptNumber() == 0:
+                (tmp_path / f"failed-{self.name}").touch()
+                raise RuntimeError("lost after doing all its work")
+
+    monkeypatch.setattr(ngramx.spark.training, "Step", FailsOnce)
+    ngramx.spark.train(log, count="hits", memory="32MB", output="a.ngx")
+    assert len(list(tmp_path.glob("failed-*"))) == 6
+    assert Path("a.ngx").read_bytes() == local_bytes(LOG)
+
+
+def test_bad_options_fail_before_any_work(log):
+    for options, cause in [
+        ({"text": "query"}, "search.term, hits"),
+        ({"text": "hits"}, "bigint"),
+        ({"count": "search.term"}, "string"),
+        ({"order": 33}, "order"),
+        ({"partitions": 0}, "partitions"),
+    ]:
+        with pytest.raises(ngramx.OptionError, match=cause):
+            ngramx.spark.train(log, **options)
+    with pytest.raises(FileNotFoundError, match="missing"):
+        ngramx.spark.train(log, output="missing/a.ngx")
+
+
+@pytest.mark.parametrize(("count", "cause"), [(1.5, "whole number"), (None, "count is null")])
+def test_a_bad_count_leaves_no_model(spark, count, cause):
+    frame = spark.createDataFrame([("a", 1.0), ("b", count)], "query string, n double")
+    with pytest.raises(pyspark.errors.PythonException, match=cause):
+        ngramx.spark.train(frame, count="n", output="a.ngx")
+    assert not Path("a.ngx").exists()
+
+
+def test_score_and_fill_add_a_column(spark, demo):
+    rows = [
+        (1, "Download without sms", "download without *"),
+        (2, None, None),
+        (3, "", "скачать *"),
+    ]
+    frame = spark.createDataFrame(rows, "id int, query string, pattern string")
+    frame = ngramx.spark.fill(ngramx.spark.score(frame, demo, "query"), demo, "pattern", k=2)
+    found = frame.orderBy("id").collect()
+    assert frame.columns == ["id", "query", "pattern", "score", "fills"]
+    assert [row.score for row in found] == [demo.score(rows[0][1]), None, demo.score("")]
+    assert found[1].fills is None
+    for row in found[::2]:
+        expected = [(fill.word, fill.score, fill.text) for fill in demo.fill(row.pattern, 2)]
+        assert list(map(tuple, row.fills)) == expected
+    with pytest.raises(ngramx.OptionError, match="name="):
+        ngramx.spark.score(frame, demo, "query")
+
+
+def test_a_model_is_shipped_once_and_survives_its_file_being_replaced(spark):
+    frame = spark.createDataFrame([("red shoes",)], "query string")
+    old = ngramx.train(["red shoes"], output="a.ngx")
+    before = len(spark.sparkContext.listFiles)
+    frame = ngramx.spark.score(ngramx.spark.score(frame, "a.ngx"), old, name="again")
+    assert len(spark.sparkContext.listFiles) == before + 1
+    new = ngramx.train(["blue boots"], output="a.ngx")
+    row = ngramx.spark.score(frame, "a.ngx", name="new").first()
+    assert row.score == row.again == old.score("red shoes") != new.score("red shoes") == row.new
