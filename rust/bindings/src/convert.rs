@@ -46,12 +46,13 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("the engine's reports are plain data")
 }
 
+#[cold]
 fn type_name(value: &Bound<PyAny>) -> String {
     value.get_type().name().map_or_else(|_| "?".into(), |name| name.to_string())
 }
 
 /// A string's text, or why there is none.
-#[inline]
+#[inline(always)]
 pub fn text<'a>(value: &'a Bound<PyAny>) -> Result<&'a str, String> {
     let string = value.cast_exact::<PyString>().or_else(|_| value.cast::<PyString>());
     let string = string.map_err(|_| format!("expected a string, found {}", type_name(value)))?;
@@ -61,7 +62,7 @@ pub fn text<'a>(value: &'a Bound<PyAny>) -> Result<&'a str, String> {
 }
 
 /// The same, with `None` for a null: `None`, NaN or `pandas.NA`.
-#[inline]
+#[inline(always)]
 pub fn text_or_null<'a>(value: &'a Bound<PyAny>) -> Result<Option<&'a str>, String> {
     text(value).map(Some).or_else(|cause| {
         let is_nan = value.cast::<PyFloat>().is_ok_and(|float| float.value().is_nan());

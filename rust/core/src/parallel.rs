@@ -75,6 +75,21 @@ pub fn for_each<T, S: Send>(
     })
 }
 
+/// Buffers to use again, which saves faulting in new ones.
+#[derive(Default)]
+pub struct Spares<T>(Mutex<Vec<T>>);
+
+impl<T: Default> Spares<T> {
+    /// It may hold its old contents.
+    pub fn take(&self) -> T {
+        lock(&self.0).pop().unwrap_or_default()
+    }
+
+    pub fn give(&self, spare: T) {
+        lock(&self.0).push(spare);
+    }
+}
+
 /// Where `work` sends its results, in [`in_order`].
 pub type Emit<'a, R> = &'a mut dyn FnMut(R) -> Result<()>;
 

@@ -2,15 +2,13 @@
 //!
 //! In: sorted partitions. Out: pieces of the trie, in order.
 
-use std::sync::Mutex;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::plan::Plan;
 use super::sorter::{Partition, Sorted};
 use super::survey::{Discounts, Survey};
 use super::walk::{Ngram, Visitor, Walker};
-use crate::parallel::{self, Emit, lock};
+use crate::parallel::{self, Emit, Spares};
 use crate::store::{Block, Cells, Child, Keys};
 use crate::{Job, Result, WordId};
 
@@ -150,9 +148,9 @@ impl<'p> Builder<'p> {
         size_of_val(&self.out.cells[..]) + size_of_val(&self.bigrams[..]) >= PIECE_BYTES
     }
 
-    /// Goes on in the buffers of `spare`, which saves faulting in new ones.
-    fn take_piece(&mut self, open_word: WordId, spare: Option<Piece>) -> Piece {
-        let mut piece = Piece { base: self.out.base, open_word, ..spare.unwrap_or_default() };
+    /// Goes on in the buffers of `spare`.
+    fn take_piece(&mut self, open_word: WordId, spare: Piece) -> Piece {
+        let mut piece = Piece { base: self.out.base, open_word, ..spare };
         self.out.base += self.out.cells.len() as u64;
         piece.bigrams.clear();
         piece.cells.clear();
@@ -192,8 +190,7 @@ pub fn build<const K: usize>(
 ) -> Result<()> {
     job.begin("estimating", "words", Some(plan.windows()));
     let Sorted { partitions, backing } = windows;
-    let spares = Mutex::new(Vec::new());
-    let spare = || lock(&spares).pop();
+    let spares = Spares::default();
     let work = |(walker, builder): &mut (Walker<K>, Builder),
                 mut partition: Partition<K>,
                 emit: Emit<Piece>| {
@@ -204,7 +201,7 @@ pub fn build<const K: usize>(
             while let Some(stride) = keys.split_off(..until_check) {
                 walker.feed(stride, builder);
                 if builder.is_full() {
-                    emit(builder.take_piece(walker.first_word(), spare()))?;
+                    emit(builder.take_piece(walker.first_word(), spares.take()))?;
                 }
                 until_check = STRIDE;
             }
@@ -213,11 +210,11 @@ pub fn build<const K: usize>(
             Ok(())
         })?;
         walker.finish(builder);
-        emit(builder.take_piece(walker.first_word(), spare()))
+        emit(builder.take_piece(walker.first_word(), spares.take()))
     };
     let start = || (Walker::new(plan), Builder::new(plan, survey));
     let room = (job.share(WAITING_SHARE) / (3 * PIECE_BYTES)).min(128 * job.threads());
-    let consume = |piece: Piece| consume(&piece).map(|()| lock(&spares).push(piece));
+    let consume = |piece: Piece| consume(&piece).map(|()| spares.give(piece));
     parallel::in_order(plan.threads(job), room, partitions.into_iter(), start, work, consume)
         .map(drop)
 }

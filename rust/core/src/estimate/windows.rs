@@ -58,8 +58,8 @@ pub fn collect<'j, const K: usize>(
                 ids.push(WordId::EOS);
                 lines.push((ids.len() - start, plan.options.weights.of(count)));
             }
-            finder.foresee(lexicon, |_| ());
-            finder.resolve(lexicon, records.text(), ids, missing);
+
+            finder.resolve(lexicon, records.text(), ids, |_| (), missing);
             job.advance(ids.len() - lines.len())?;
             worker.push_lines(plan, &sorter)?;
         }

@@ -83,6 +83,17 @@ pub fn start_writeback(_file: &File, _range: Range<u64>) {
     }
 }
 
+/// Frees the page cache of those bytes that have reached the disk.
+pub fn evict(_file: &File, _range: Range<u64>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the descriptor is open, and the call touches no memory of ours.
+    unsafe {
+        let (start, length) = (_range.start as i64, (_range.end - _range.start) as i64);
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(_file);
+        libc::posix_fadvise(descriptor, start, length, libc::POSIX_FADV_DONTNEED);
+    }
+}
+
 /// The bytes that this process could still use, within its container's and its own limits.
 pub fn available_memory() -> Option<u64> {
     use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};

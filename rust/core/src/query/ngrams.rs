@@ -2,17 +2,21 @@
 
 use super::score::{check_length, with_wave};
 use crate::error::excerpt;
-use crate::store::{Block, Node, Unigram};
-use crate::text::{BOS, EOS, UNK, as_text};
+use crate::store::{Lookup, Node, Unigram};
+use crate::text::{BOS, EOS, TextBuffer, UNK, as_text};
 use crate::{Edges, Error, Model, Result, WordId};
+
+/// A context on the way to the current n-gram, and the next slot of its block to try.
+struct Level {
+    context: Node,
+    next: usize,
+}
 
 /// A place in the walk over the n-grams of one length, which are in the file's order.
 pub struct Cursor {
     /// The current n-gram.
     pub words: Vec<WordId>,
-    /// For each word after the first: its block, and the next slot to try.
-    path: Vec<(Block, usize)>,
-    length: usize,
+    path: Vec<Level>,
     next_word: u32,
     /// A damaged file could link to one block from many.
     steps_left: usize,
@@ -23,49 +27,61 @@ impl Cursor {
         Self {
             words: vec![WordId::UNK; length],
             path: Vec::new(),
-            length,
             next_word: 0,
             steps_left: model.bytes(),
         }
     }
 
-    /// Moves to the next n-gram, and returns its node.
+    /// Moves through up to `limit` more n-grams, and shows `each` their nodes.
     #[inline]
-    pub fn advance(&mut self, model: &Model) -> Option<Node> {
-        let trie = model.trie();
-        loop {
-            self.steps_left = self.steps_left.checked_sub(1)?;
+    pub fn visit(&mut self, model: &Model, mut limit: usize, mut each: impl FnMut(&Self, Node)) {
+        let (trie, unigrams) = (model.trie(), model.unigrams());
+        while limit > 0 && self.steps_left > 0 {
+            self.steps_left -= 1;
             let depth = self.path.len();
             let (word, node) = match self.path.last_mut() {
-                None if self.next_word as usize == model.vocabulary_size() => return None,
+                None if self.next_word as usize == unigrams.len() => return,
                 None => {
                     self.next_word += 1;
                     let word = WordId(self.next_word - 1);
-                    (word, Unigram::node(model.unigrams(), word))
+                    (word, Unigram::node(unigrams, word))
                 }
-                Some((block, next)) if *next == block.capacity() => {
+                Some(Level { context, next }) if *next == context.block.capacity() => {
                     self.path.pop();
                     continue;
                 }
-                Some((block, next)) => {
+                Some(Level { context: Node { block, .. }, next }) => {
                     *next += 1;
+                    // The children of a hashed block are not stored in the order of its slots.
+                    if block.is_hashed() && depth + 1 < self.words.len() {
+                        let later = trie.node(*block, (*next + 6).min(block.capacity() - 1));
+                        let mut lookup = Lookup::of(later.block);
+                        trie.start(&mut lookup, WordId::UNK);
+                        trie.prefetch_ahead(lookup);
+                    }
                     let Some(word) = trie.word(*block, *next - 1) else { continue };
                     (word, trie.node(*block, *next - 1))
                 }
             };
             self.words[depth] = word;
-            if depth + 1 == self.length {
-                return Some(node);
-            }
-            if !node.block.is_empty() {
-                self.path.push((node.block, 0));
+            if depth + 1 == self.words.len() {
+                each(self, node);
+                limit -= 1;
+            } else if !node.block.is_empty() {
+                self.path.push(Level { context: node, next: 0 });
             }
         }
     }
 
+    /// The back-off of the current n-gram's context.
+    #[inline]
+    pub fn context_backoff(&self) -> f32 {
+        self.path.last().map_or(1.0, |level| level.context.backoff)
+    }
+
     fn count(&self, model: &Model) -> u64 {
         match self.path.last() {
-            Some(&(block, next)) => model.trie().count(block, next - 1),
+            Some(level) => model.trie().count(level.context.block, level.next - 1),
             None => model.unigram_count(self.words[0]),
         }
     }
@@ -75,6 +91,7 @@ impl Cursor {
 pub struct Ngrams<M> {
     model: M,
     cursor: Cursor,
+    text: TextBuffer,
 }
 
 impl<M: std::ops::Deref<Target = Model>> Ngrams<M> {
@@ -86,7 +103,7 @@ impl<M: std::ops::Deref<Target = Model>> Ngrams<M> {
                 "order must be from 1 to this model's {order}, not {length}"
             )));
         }
-        Ok(Self { cursor: Cursor::new(&model, length), model })
+        Ok(Self { cursor: Cursor::new(&model, length), model, text: TextBuffer::default() })
     }
 }
 
@@ -94,10 +111,14 @@ impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
     type Item = (String, u64);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.cursor.advance(&self.model)?;
-        let mut text = Vec::new();
-        self.model.lexicon().join(&self.cursor.words, &mut text);
-        Some((as_text(&text).into_owned(), self.cursor.count(&self.model)))
+        let Self { model, cursor, text } = self;
+        let mut next = None;
+        cursor.visit(model, 1, |cursor, _| {
+            text.truncate(0);
+            model.lexicon().join(&cursor.words, text);
+            next = Some((as_text(text.bytes()).into_owned(), cursor.count(model)));
+        });
+        next
     }
 }
 

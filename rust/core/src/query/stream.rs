@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::wave::{Wave, log10_product};
 use crate::count::{check_total, choose_tokenizer};
-use crate::parallel::{self, Emit};
+use crate::parallel::{self, Emit, Spares};
 use crate::source::{Chunk, Reader, Row, nothing_in};
 use crate::{Batch, Edges, Error, Job, Model, Result, Source, WordId};
 
@@ -165,18 +165,23 @@ impl Model {
         choose_tokenizer(Some(self.info().tokenizer), &sources)?;
         let fail = || Error::io("cannot write to", Path::new("the output"));
         let reader = Reader::new(sources, "scoring", job)?;
+        let (spare_chunks, spare_lines) =
+            (Spares::<Chunk>::default(), Spares::<Vec<u8>>::default());
         let chunks = std::iter::from_fn(|| {
-            let mut chunk = Chunk::default();
+            let mut chunk = spare_chunks.take();
             reader.read(&mut chunk).map(|more| more.then_some(chunk)).transpose()
         });
         let work = |batch: &mut Batch, chunk: Result<Chunk>, emit: Emit<Vec<u8>>| {
+            let (mut chunk, mut lines) = (chunk?, spare_lines.take());
             batch.clear();
-            chunk?.for_each(|(Row::Query(text, _) | Row::Header(text))| {
+            lines.clear();
+            chunk.for_each(|(Row::Query(text, _) | Row::Header(text))| {
                 batch.push(text, 1);
                 Ok(())
             })?;
+            spare_chunks.give(chunk);
             let scores = self.score_batch(batch.iter().map(|(text, _)| text), edges)?;
-            let mut lines = Vec::with_capacity(batch.bytes() + 24 * batch.len());
+
             batch
                 .iter()
                 .zip(scores)
@@ -184,8 +189,11 @@ impl Model {
                 .map_err(fail())?;
             emit(lines)
         };
-        let write =
-            |lines: Vec<u8>| out.write_all(&lines).and_then(|()| out.flush()).map_err(fail());
+        let write = |lines: Vec<u8>| {
+            out.write_all(&lines).and_then(|()| out.flush()).map_err(fail())?;
+            spare_lines.give(lines);
+            Ok(())
+        };
         parallel::in_order(job.threads(), 2 * job.threads(), chunks, Batch::default, work, write)
             .map(drop)
     }

@@ -4,21 +4,26 @@
 //! prefetches them all before it reads any.
 
 use crate::platform::prefetch;
-use crate::store::{Block, Finder, Spot, Unigram};
+use crate::store::{Block, Finder, Lookup, Unigram};
 use crate::text::{Span, TextBuffer};
 use crate::{Edges, Model, Tokenizer, WordId};
 
-/// Enough tokens to overlap their cache misses, and few enough to stay in the first-level cache.
-const TOKENS: usize = 256;
 /// With fewer, the wait for each load matters more than the number of loads.
 const FEW_TOKENS: usize = 32;
 
 /// An n-gram with continuations, which ends just before the token `next`.
 #[derive(Clone, Copy, Default)]
 struct Context {
-    block: Block,
-    next: usize,
-    spot: Spot,
+    lookup: Lookup,
+    word: WordId,
+    next: u32,
+}
+
+impl Context {
+    #[inline(always)]
+    fn new(block: Block, ids: &[WordId], next: usize) -> Self {
+        Self { lookup: Lookup::of(block), word: ids[next], next: next as u32 }
+    }
 }
 
 /// Lines of tokens, end to end.
@@ -40,6 +45,9 @@ pub struct Wave {
 }
 
 impl Wave {
+    /// Enough to overlap their cache misses, and few enough to stay in the first-level cache.
+    pub const TOKENS: usize = 256;
+
     pub fn clear(&mut self) {
         self.text.truncate(0);
         self.ids.clear();
@@ -47,7 +55,7 @@ impl Wave {
     }
 
     pub fn is_full(&self) -> bool {
-        self.ids.len() >= TOKENS
+        self.ids.len() >= Self::TOKENS
     }
 
     pub fn text(&self, span: Span) -> &[u8] {
@@ -69,9 +77,10 @@ impl Wave {
 
     /// Adds a line with no context.
     #[inline]
-    pub fn push_ids(&mut self, ids: &[WordId]) {
+    pub fn push_ids(&mut self, model: &Model, ids: &[WordId]) {
+        let unigrams = model.unigrams();
         self.ids.push(WordId::EOS);
-        self.ids.extend_from_slice(ids);
+        self.ids.extend(ids.iter().inspect(|id| prefetch(unigrams, id.index())));
         self.ends.push(self.ids.len());
     }
 
@@ -85,8 +94,8 @@ impl Wave {
     #[inline]
     pub fn find_words(&mut self, model: &Model) {
         let (lexicon, unigrams) = (model.lexicon(), model.unigrams());
-        self.finder.foresee(lexicon, |word| prefetch(unigrams, word.index()));
-        self.finder.resolve(lexicon, &self.text, &mut self.ids, |_| WordId::UNK);
+        let likely = |word: WordId| prefetch(unigrams, word.index());
+        self.finder.resolve(lexicon, &self.text, &mut self.ids, likely, |_| WordId::UNK);
     }
 
     /// Works out every token's probability by `Node::interpolate`, taken in two steps: a context
@@ -112,31 +121,26 @@ impl Wave {
             let node = Unigram::node(unigrams, ids[at]);
             probabilities[at] = node.share.into();
             probabilities[at + 1] *= f64::from(node.backoff);
-            contexts[first - 1] =
-                Context { block: node.block, next: at + 1, spot: Spot::default() };
+            contexts[first - 1] = Context::new(node.block, ids, at + 1);
             first -= usize::from(!node.block.is_empty() & (ids[at + 1] != WordId::BOS));
         }
         for length in 2..=model.info().order as u8 {
             if first > len {
                 break;
             }
-            for context in &contexts[first..] {
-                trie.prefetch(context.block, ids[context.next]);
-                if len < FEW_TOKENS {
-                    trie.prefetch_ahead(context.block, ids[context.next]);
-                }
+            contexts[first..].iter_mut().for_each(|it| trie.start(&mut it.lookup, it.word));
+            if len < FEW_TOKENS {
+                contexts[first..].iter().for_each(|it| trie.prefetch_ahead(it.lookup));
             }
-            for context in &mut contexts[first..] {
-                context.spot = trie.locate(context.block, ids[context.next]);
-            }
+            contexts[first..].iter_mut().for_each(|it| trie.locate(&mut it.lookup, it.word));
             for index in (std::mem::replace(&mut first, len + 1)..len + 1).rev() {
-                let Context { block, next: at, spot } = contexts[index];
-                let node = trie.read(block, spot);
+                let Context { lookup, next, .. } = contexts[index];
+                let (node, at) = (trie.read(lookup), next as usize);
                 probabilities[at] += f64::from(node.share);
-                lengths[at] += u8::from(spot.is_found());
+                lengths[at] += u8::from(lookup.is_found());
                 // A lookup of the last `<s>` is never wanted, so this is in range.
                 probabilities[at + 1] *= f64::from(node.backoff);
-                contexts[first - 1] = Context { block: node.block, next: at + 1, spot };
+                contexts[first - 1] = Context::new(node.block, ids, at + 1);
                 // An n-gram cannot be there if its suffix was not.
                 first -= usize::from(!node.block.is_empty() & (lengths[at + 1] == length));
             }

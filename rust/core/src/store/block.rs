@@ -1,7 +1,7 @@
 //! The block that holds the continuations of one context, and how it is written.
 //!
-//! A block is keys, then values, then for a hashed block its length and ranks, then any counts
-//! too large for their keys. All are 32-bit cells. Links point backward and are relative, so a
+//! A block is buckets of keys and their values, then for a hashed block its length and ranks, then
+//! any counts too large for their keys. All are 32-bit cells. Links point backward and are relative, so a
 //! subtree can be built anywhere and copied into place.
 
 use bytemuck::{Pod, Zeroable};
@@ -88,6 +88,18 @@ impl Block {
         ((word.0.wrapping_mul(0x9e37_79b1) as usize * (self.capacity() / BUCKET)) >> 32) * BUCKET
     }
 
+    /// Where a slot's key is, from the start of the block.
+    #[inline(always)]
+    pub fn key_at(self, slot: usize) -> usize {
+        slot + (slot - slot % BUCKET) * self.width()
+    }
+
+    /// Where its value is.
+    #[inline(always)]
+    pub fn value_at(self, slot: usize) -> usize {
+        slot - slot % BUCKET + self.capacity().min(BUCKET) + slot * self.width()
+    }
+
     /// The bytes of one rank.
     #[inline]
     pub fn rank_bytes(self) -> usize {
@@ -108,34 +120,39 @@ impl Block {
     }
 }
 
-/// How a key is divided: the word above, and its count in the bits that the vocabulary leaves.
+/// How a key is divided: the word above, and a count or a hash in the bits that it leaves.
 #[derive(Clone, Copy)]
 pub struct Keys {
-    pub count_bits: u32,
+    pub low_bits: u32,
 }
 
 impl Keys {
     /// The word of all ones stays free, for empty slots.
     #[inline]
     pub fn new(words: usize) -> Self {
-        Self { count_bits: (words as u32 | 1).leading_zeros() }
+        Self { low_bits: (words as u32 | 1).leading_zeros() }
     }
 
     /// More than any block can hold.
     #[inline]
     pub fn words(self) -> usize {
-        1 << (32 - self.count_bits)
+        1 << (32 - self.low_bits)
     }
 
-    /// In a key, this means that the count is listed after the block.
+    /// As a count, this means that the real one is listed after the block.
     #[inline]
-    pub fn full_count(self) -> u32 {
-        (1 << self.count_bits) - 1
+    pub fn low_mask(self) -> u32 {
+        (1 << self.low_bits) - 1
+    }
+
+    #[inline]
+    pub fn key(self, word: WordId, low: u32) -> u32 {
+        word.0 << self.low_bits | low
     }
 
     #[inline]
     pub fn word(self, key: u32) -> WordId {
-        WordId(key >> self.count_bits)
+        WordId(key >> self.low_bits)
     }
 }
 
@@ -232,8 +249,7 @@ impl Cells {
             CAPACITY.partition_point(|&slots| slots < children.len() + children.len() / 6),
         );
         let capacity = block.capacity();
-        self.cells.resize(at + capacity, EMPTY_KEY);
-        self.cells.resize(at + capacity * (1 + width), 0);
+        self.cells.resize(at + capacity * (1 + width), EMPTY_KEY);
         self.fill.clear();
         self.fill.resize(capacity / BUCKET, 0);
         self.ranked.clear();
@@ -245,8 +261,8 @@ impl Cells {
             let slot = bucket * BUCKET + self.fill[bucket] as usize;
             self.fill[bucket] += 1;
             let value = value(child, scale, start);
-            self.cells[at + slot] = self.key(child, slot);
-            let cells = &mut self.cells[at + capacity + slot * width..][..width];
+            self.cells[at + block.key_at(slot)] = self.key(child, slot);
+            let cells = &mut self.cells[at + block.value_at(slot)..][..width];
             cells.iter_mut().zip(value).for_each(|(cell, value)| *cell = value);
             // Floats that are not negative sort as their bits do.
             self.ranked.push(u64::from(!value[0]) << 32 | slot as u64);
@@ -265,11 +281,11 @@ impl Cells {
 
     #[inline]
     fn key(&mut self, child: &Child, slot: usize) -> u32 {
-        let full = self.keys.full_count();
+        let full = self.keys.low_mask();
         if child.count >= full.into() {
             self.overflow.push([slot as u32, child.count as u32, (child.count >> 32) as u32]);
         }
-        child.word.0 << self.keys.count_bits | child.count.min(full.into()) as u32
+        self.keys.key(child.word, child.count.min(full.into()) as u32)
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::WordId;
+use super::{Keys, WordId};
+use crate::MAX_LINE;
 use crate::platform::prefetch;
 use crate::text::{PADDING, Span, Text, TextBuffer};
 
@@ -10,12 +11,13 @@ use crate::text::{PADDING, Span, Text, TextBuffer};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Slot {
-    word: WordId,
+    /// The id, and below it as much of the hash as fits, which spares most looks at wrong text.
+    key: u32,
     start: u32,
 }
 
-/// `<unk>` is the answer for any missing word, so it needs no slot and its id marks an empty one.
-const EMPTY: WordId = WordId::UNK;
+/// `<unk>` is the answer for any missing word, so it needs no slot and its key marks an empty one.
+const EMPTY: u32 = 0;
 
 #[derive(Clone, Copy)]
 pub struct Lexicon<'a> {
@@ -31,44 +33,68 @@ impl<'a> Lexicon<'a> {
         self.starts.len().saturating_sub(1)
     }
 
-    /// Empty for an id out of range.
+    /// A word and its space. Nothing for an id out of range.
+    #[inline(always)]
+    fn spaced(self, id: WordId) -> Option<Text<'a>> {
+        let &[start, end] = self.starts.get(id.index()..)?.first_chunk()?;
+        Text::within(
+            self.text,
+            start as usize,
+            end.checked_sub(start).filter(|&len| len as usize <= MAX_LINE)? as usize,
+        )
+    }
+
     #[inline]
     pub fn word(self, id: WordId) -> &'a [u8] {
-        match self.starts.get(id.index()..id.index() + 2) {
-            Some(&[start, next]) => {
-                self.text.get(start as usize..(next as usize).saturating_sub(1))
-            }
-            _ => None,
-        }
-        .unwrap_or_default()
+        self.spaced(id).and_then(|word| word.bytes().split_last()).map_or(&[], |(_, word)| word)
+    }
+
+    #[inline]
+    pub fn prefetch_words(self, words: &[WordId]) {
+        let starts = words.iter().filter_map(|word| self.starts.get(word.index()));
+        starts.for_each(|&start| prefetch(self.text, start as usize));
     }
 
     /// Appends the words, with spaces between.
     #[inline]
-    pub fn join(self, words: &[WordId], out: &mut Vec<u8>) {
-        for &word in words {
-            out.extend_from_slice(self.word(word));
-            out.push(b' ');
-        }
-        out.pop();
-    }
-
-    #[inline]
-    fn home(self, word: Text) -> usize {
-        ((word.hash(0) >> 32) as usize * self.slots.len()) >> 32
+    pub fn join(self, words: &[WordId], out: &mut TextBuffer) {
+        let start = out.len();
+        words.iter().filter_map(|&word| self.spaced(word)).for_each(|word| out.push_text(word));
+        out.truncate(out.len().saturating_sub(1).max(start));
     }
 
     #[inline(always)]
-    fn find_from(self, mut at: usize, word: Text) -> Option<WordId> {
+    fn keys(self) -> Keys {
+        Keys::new(self.len())
+    }
+
+    /// The slot where the search for a word begins, and the low bits of its key.
+    #[inline(always)]
+    fn home(self, word: Text) -> (usize, u32) {
+        let hash = word.hash(0);
+        (
+            ((hash >> 32) as usize * self.slots.len()) >> 32,
+            (hash >> 16) as u32 & self.keys().low_mask(),
+        )
+    }
+
+    /// The first slot from `at` on that passes `is_match`, unless an empty one comes before it.
+    #[inline(always)]
+    fn probe(self, mut at: usize, is_match: impl Fn(Slot) -> bool) -> Option<Slot> {
         for _ in 0..self.slots.len() {
-            let slot = self.slots.get(at).filter(|slot| slot.word != EMPTY)?;
-            let stored = Text::within(self.text, slot.start as usize, word.len());
-            if stored.is_some_and(|stored| stored == word && stored.load(word.len()) == *b" ") {
-                return Some(slot.word);
+            let slot = *self.slots.get(at).filter(|slot| slot.key != EMPTY)?;
+            if is_match(slot) {
+                return Some(slot);
             }
             at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
         }
         None
+    }
+
+    #[inline(always)]
+    fn holds(self, slot: Slot, word: Text) -> bool {
+        let stored = Text::within(self.text, slot.start as usize, word.len());
+        stored.is_some_and(|stored| stored == word && stored.load(word.len()) == *b" ")
     }
 }
 
@@ -82,6 +108,8 @@ struct Wanted {
     span: Span,
     home: u32,
     place: u32,
+    /// At first the key's low bits, and then the likeliest slot.
+    slot: Slot,
 }
 
 impl Finder {
@@ -94,41 +122,55 @@ impl Finder {
         span: Span,
         ids: &mut Vec<WordId>,
     ) {
-        text.for_each_word(span, |span| {
-            let home = lexicon.home(text.get(span));
-            prefetch(lexicon.slots, home);
-            self.words.push(Wanted { span, home: home as u32, place: ids.len() as u32 });
-            ids.push(WordId::UNK);
-        });
+        text.for_each_word(
+            span,
+            #[inline(always)]
+            |span| {
+                let (home, key) = lexicon.home(text.get(span));
+                prefetch(lexicon.slots, home);
+                prefetch(lexicon.slots, home + 2);
+                self.words.push(Wanted {
+                    span,
+                    home: home as u32,
+                    place: ids.len() as u32,
+                    slot: Slot { key, start: 0 },
+                });
+                ids.push(WordId::UNK);
+            },
+        );
     }
 
-    /// Starts to load what `resolve` will compare, and gives `likely` each word's likeliest ids.
-    #[inline]
-    pub fn foresee(&self, lexicon: Lexicon, likely: impl Fn(WordId)) {
-        for wanted in &self.words {
-            for slot in lexicon.slots.get(wanted.home as usize..).unwrap_or_default().iter().take(2)
-            {
-                prefetch(lexicon.text, slot.start as usize);
-                prefetch(lexicon.text, slot.start as usize + 16);
-                likely(slot.word);
-            }
-        }
-    }
-
-    /// Fills in the placeholders. `missing` gives the id for a word that has no slot.
+    /// Fills in the placeholders. `likely` hears early of each probable id, to prefetch for it,
+    /// and `missing` gives the id for a word that has no slot.
     #[inline]
     pub fn resolve(
         &mut self,
         lexicon: Lexicon,
         text: &TextBuffer,
         ids: &mut [WordId],
+        likely: impl Fn(WordId),
         missing: impl Fn(&[u8]) -> WordId,
     ) {
-        for wanted in self.words.drain(..) {
-            let word = text.get(wanted.span);
-            ids[wanted.place as usize] = lexicon
-                .find_from(wanted.home as usize, word)
-                .unwrap_or_else(|| missing(word.bytes()));
+        let keys = lexicon.keys();
+        for wanted in &mut self.words {
+            let is_likely = |slot: Slot| slot.key & keys.low_mask() == wanted.slot.key;
+            wanted.slot = lexicon.probe(wanted.home as usize, is_likely).unwrap_or(Slot::zeroed());
+            prefetch(lexicon.text, wanted.slot.start as usize);
+            prefetch(
+                lexicon.text,
+                (wanted.slot.start as usize) + (wanted.span.len as usize).max(15),
+            );
+            likely(keys.word(wanted.slot.key));
+        }
+        for Wanted { span, home, place, slot } in self.words.drain(..) {
+            let word = text.get(span);
+            let found = match slot.key {
+                EMPTY => None,
+                _ if lexicon.holds(slot, word) => Some(slot),
+                _ => lexicon.probe(home as usize, |slot| lexicon.holds(slot, word)),
+            };
+            ids[place as usize] =
+                found.map_or_else(|| missing(word.bytes()), |slot| keys.word(slot.key));
         }
     }
 }
@@ -170,12 +212,14 @@ impl LexiconBuf {
                 let word =
                     Text::within(&self.text, pair[0] as usize, (pair[1] - pair[0] - 1) as usize);
                 homes.push(self.view().home(word.expect("the text is padded")));
-                prefetch(&self.slots, homes[homes.len() - 1]);
+                prefetch(&self.slots, homes[homes.len() - 1].0);
             }
-            for (id, &home) in (first..).zip(&homes) {
-                let at = (home..2 * len).chain(0..home).find(|&at| self.slots[at].word == EMPTY);
-                self.slots[at.expect("half of the slots stay empty")] =
-                    Slot { word: WordId(id as u32), start: self.starts[id] };
+            for (id, &(home, low)) in (first..).zip(&homes) {
+                let at = (home..2 * len).chain(0..home).find(|&at| self.slots[at].key == EMPTY);
+                self.slots[at.expect("half of the slots stay empty")] = Slot {
+                    key: Keys::new(len).key(WordId(id as u32), low),
+                    start: self.starts[id],
+                };
             }
         }
     }

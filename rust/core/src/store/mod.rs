@@ -14,7 +14,7 @@ pub use container::{Container, Kind};
 pub use lexicon::{Finder, Lexicon, LexiconBuf};
 pub use model::{CountsOfCounts, Info, Model, Predecessors, Ranked, Unigram, section};
 pub use output::Output;
-pub use trie::{Node, Spot, Trie};
+pub use trie::{Lookup, Node, Trie};
 pub use writer::Writer;
 
 /// A word's place in the vocabulary: the three markers, then the commonest word first.

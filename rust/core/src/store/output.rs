@@ -23,6 +23,8 @@ pub struct Output<'j> {
     path: PathBuf,
     len: u64,
     sent: u64,
+    /// The bytes before this are out of the page cache, if they are to be.
+    evicted: Option<u64>,
 }
 
 impl<'j> Output<'j> {
@@ -34,7 +36,12 @@ impl<'j> Output<'j> {
             }
             None => (Target::Temporary(spill::temp_file(job)?), job.temp_dir()),
         };
-        Ok(Self { job, target, path, len: 0, sent: 0 })
+        Ok(Self { job, target, path, len: 0, sent: 0, evicted: None })
+    }
+
+    /// For a file that nobody will read soon.
+    pub fn uncached(self) -> Self {
+        Self { evicted: Some(0), ..self }
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
@@ -48,6 +55,12 @@ impl<'j> Output<'j> {
         if matches!(self.target, Target::Named(_)) && self.len - self.sent >= WRITEBACK {
             platform::start_writeback(file, self.sent..self.len);
             self.sent = self.len;
+            if let Some(evicted) = &mut self.evicted
+                && self.sent > *evicted + 8 * WRITEBACK
+            {
+                let end = self.sent - 6 * WRITEBACK;
+                platform::evict(file, std::mem::replace(evicted, end)..end);
+            }
         }
         Ok(())
     }

@@ -30,34 +30,45 @@ impl Node {
     }
 }
 
-/// Where a lookup ended: the place and width of a value, or nowhere.
+/// The search for one word in one block. The default is one that found nothing.
 #[derive(Clone, Copy)]
-pub struct Spot(usize);
+pub struct Lookup {
+    pub block: Block,
+    /// First the cell of the word's home bucket. Once located, that of its value, above two bits
+    /// for the value's width.
+    at: usize,
+}
 
-impl Default for Spot {
+/// Loads are clamped to the padding, whose zeros read as [`Node::ABSENT`].
+const NOWHERE: usize = usize::MAX << 2;
+
+impl Default for Lookup {
     #[inline(always)]
     fn default() -> Self {
-        Self::NOWHERE
+        Self::of(Block::NONE)
     }
 }
 
-impl Spot {
-    /// Loads are clamped to the padding, whose zeros read as [`Node::ABSENT`].
-    const NOWHERE: Self = Self(usize::MAX << 2);
+impl Lookup {
+    /// Not yet started.
+    #[inline(always)]
+    pub fn of(block: Block) -> Self {
+        Self { block, at: NOWHERE }
+    }
 
     #[inline(always)]
-    fn new(block: Block, slot: usize) -> Self {
-        Self((block.start() + block.capacity() + slot * block.width()) << 2 | (block.width() - 1))
+    fn found(block: Block, value: usize) -> Self {
+        Self { block, at: value << 2 | (block.width() - 1) }
     }
 
     #[inline(always)]
     pub fn is_found(self) -> bool {
-        self.0 != Self::NOWHERE.0
+        self.at != NOWHERE
     }
 }
 
 /// A lookup has three steps, each of which starts the loads that the next one needs:
-/// [`prefetch`](Self::prefetch), [`locate`](Self::locate) and [`read`](Self::read). Callers take
+/// [`start`](Self::start), [`locate`](Self::locate) and [`read`](Self::read). Callers take
 /// each step for many lookups before the next. None branches on whether the word is found, which
 /// no processor could predict.
 #[derive(Clone, Copy)]
@@ -86,81 +97,86 @@ impl<'a> Trie<'a> {
         self.cells[at..at + N].try_into().expect("the slice has N cells")
     }
 
-    /// Starts to load the first two buckets for `word`, which cover most of a small block.
+    /// Starts to load the keys of the home bucket of `word`, and its first values.
     #[inline(always)]
-    pub fn prefetch(self, block: Block, word: WordId) {
-        let at = block.start() + block.home(word);
-        prefetch(self.cells, at);
-        prefetch(
-            self.cells,
-            at + (block.capacity() * (1 + block.width())).clamp(BUCKET, 2 * BUCKET) - 1,
-        );
+    pub fn start(self, lookup: &mut Lookup, word: WordId) {
+        let block = lookup.block;
+        lookup.at = block.start() + block.home(word) * (1 + block.width());
+        prefetch(self.cells, lookup.at);
+        prefetch(self.cells, lookup.at + BUCKET + 2);
     }
 
-    /// Guesses at the loads of the later steps, for callers with too few lookups to overlap.
+    /// Guesses at what a started lookup will need next, for callers with too few to overlap.
     #[inline(always)]
-    pub fn prefetch_ahead(self, block: Block, word: WordId) {
-        let values = Spot::new(block, block.home(word)).0 >> 2;
-        prefetch(self.cells, values);
-        prefetch(self.cells, values + 2 * BUCKET - 1);
-        // The last child's own block lies just before.
-        prefetch(self.cells, block.start().wrapping_sub(2 * BUCKET));
+    pub fn prefetch_ahead(self, lookup: Lookup) {
+        const LINE: usize = 16;
+        // The rest of the bucket and the next one, or a small subtree just before its block.
+        let step = select(lookup.block.is_hashed(), LINE, LINE.wrapping_neg());
+        prefetch(self.cells, lookup.at + LINE);
+        for lines in 1..=3 {
+            prefetch(self.cells, lookup.at.wrapping_add(step.wrapping_mul(lines)));
+        }
     }
 
-    /// The lanes of a bucket that hold `word`, and whether a later bucket might.
+    /// The lanes of the bucket at cell `at` that hold `word`, and whether a later bucket might.
     #[inline(always)]
-    fn scan(self, block: Block, bucket: usize, word: WordId) -> (u32, bool) {
-        let lanes = block.lanes();
-        let words = u32x8::from_array(*self.load(block.start() + bucket)) >> self.keys.count_bits;
+    fn scan(self, block: Block, at: usize, word: WordId) -> (u32, bool) {
+        let words = u32x8::from_array(*self.load(at)) >> self.keys.low_bits;
         let (words, word) = (bytemuck::cast::<_, i32x8>(words), i32x8::splat(word.0 as i32));
         let (equal, less) = (words.simd_eq(word).to_bitmask(), words.simd_lt(word).to_bitmask());
-        (equal & u32::from(lanes), less as u8 & lanes == u8::MAX)
+        (equal & u32::from(block.lanes()), less as u8 & block.lanes() == u8::MAX)
     }
 
+    /// The same lanes of the bucket where the search ends, and that bucket's cell.
     #[inline(always)]
-    fn probe(self, block: Block, word: WordId) -> (u32, usize) {
-        let home = block.home(word);
-        let (hits, goes_on) = self.scan(block, home, word);
-        if goes_on { self.probe_further(block, home, word) } else { (hits, home) }
+    fn probe(self, Lookup { block, at }: Lookup, word: WordId) -> (u32, usize) {
+        let (hits, goes_on) = self.scan(block, at, word);
+        if goes_on { self.probe_further(block, at, word) } else { (hits, at) }
     }
 
     #[cold]
     fn probe_further(self, block: Block, home: usize, word: WordId) -> (u32, usize) {
-        let mut bucket = home;
+        let mut at = home;
         loop {
-            bucket = if bucket + BUCKET >= block.capacity() { 0 } else { bucket + BUCKET };
-            let (hits, goes_on) = self.scan(block, bucket, word);
-            if !goes_on || bucket == home || block.start() + bucket > self.cells.len() {
-                return (hits, bucket);
+            at += BUCKET * (1 + block.width());
+            if at >= self.after_values(block) {
+                at = block.start();
+            }
+            let (hits, goes_on) = self.scan(block, at, word);
+            if !goes_on || at == home || at > self.cells.len() {
+                return (hits, at);
             }
         }
     }
 
-    /// The slot of a continuation.
+    /// The slot of a continuation, in one step.
     #[inline(always)]
     pub fn find(self, block: Block, word: WordId) -> Option<usize> {
-        let (hits, bucket) = self.probe(block, word);
-        (hits != 0).then(|| bucket + hits.trailing_zeros() as usize)
+        let mut lookup = Lookup::of(block);
+        self.start(&mut lookup, word);
+        let (hits, at) = self.probe(lookup, word);
+        (hits != 0)
+            .then(|| (at - block.start()) / (1 + block.width()) + hits.trailing_zeros() as usize)
     }
 
     #[inline(always)]
-    pub fn locate(self, block: Block, word: WordId) -> Spot {
-        let (hits, bucket) = self.probe(block, word);
-        let slot = bucket + (hits | 1 << BUCKET).trailing_zeros() as usize;
-        let spot = select(hits != 0, Spot::new(block, slot), Spot::NOWHERE);
-        let at = self.clamp(spot.0 >> 2);
-        prefetch(self.cells, at);
-        prefetch(self.cells, at + 3);
-        spot
+    pub fn locate(self, lookup: &mut Lookup, word: WordId) {
+        let (block, (hits, at)) = (lookup.block, self.probe(*lookup, word));
+        let value =
+            at + block.value_at((hits | 1 << (BUCKET - 1)).trailing_zeros() as usize % BUCKET);
+        lookup.at = select(hits != 0, Lookup::found(block, value).at, NOWHERE);
+        let value = select(hits != 0, value, at);
+        prefetch(self.cells, value);
+        prefetch(self.cells, value + 3);
     }
 
-    /// The continuation that was located in `block`, or [`Node::ABSENT`].
+    /// The continuation that was located, or [`Node::ABSENT`].
     #[inline(always)]
-    pub fn read(self, block: Block, spot: Spot) -> Node {
+    pub fn read(self, Lookup { block, at }: Lookup) -> Node {
         static LINK_BITS: [u64; 4] = [0, 0, u32::MAX as u64, u64::MAX];
         const SHAPE: u64 = (1 << SHAPE_BITS) - 1;
-        let &[share, backoff, low, high] = self.load(spot.0 >> 2);
-        let link_bits = LINK_BITS[spot.0 & 3];
+        let &[share, backoff, low, high] = self.load(at >> 2);
+        let link_bits = LINK_BITS[at & 3];
         let link = (u64::from(high) << 32 | u64::from(low)) & link_bits;
         Node {
             share: f32::from_bits(share),
@@ -173,20 +189,20 @@ impl<'a> Trie<'a> {
 
     #[inline(always)]
     pub fn node(self, block: Block, slot: usize) -> Node {
-        self.read(block, Spot::new(block, slot))
+        self.read(Lookup::found(block, block.start() + block.value_at(slot)))
     }
 
     /// Starts to load a slot's key and value.
     #[inline(always)]
     pub fn prefetch_slot(self, block: Block, slot: usize) {
-        prefetch(self.cells, block.start() + slot);
-        prefetch(self.cells, Spot::new(block, slot).0 >> 2);
+        prefetch(self.cells, block.start() + block.key_at(slot));
+        prefetch(self.cells, block.start() + block.value_at(slot));
     }
 
     /// The word in a slot, unless the slot is empty.
     #[inline]
     pub fn word(self, block: Block, slot: usize) -> Option<WordId> {
-        let &[key] = self.load(block.start() + slot);
+        let &[key] = self.load(block.start() + block.key_at(slot));
         (key != EMPTY_KEY).then(|| self.keys.word(key))
     }
 
@@ -220,8 +236,8 @@ impl<'a> Trie<'a> {
 
     /// How often the n-gram in a slot occurred.
     pub fn count(self, block: Block, slot: usize) -> u64 {
-        let count = self.load::<1>(block.start() + slot)[0] & self.keys.full_count();
-        if count < self.keys.full_count() {
+        let count = self.load::<1>(block.start() + block.key_at(slot))[0] & self.keys.low_mask();
+        if count < self.keys.low_mask() {
             return count.into();
         }
         let ranks = if block.is_hashed() {

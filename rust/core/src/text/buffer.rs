@@ -72,11 +72,22 @@ impl TextBuffer {
         self.bytes.resize((needed + 4096).min(self.bytes.capacity()), 0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, bytes: &[u8]) -> Span {
         let start = self.len;
         self.grow(bytes.len()).copy_from_slice(bytes);
         Span::new(start, self.len)
+    }
+
+    /// Copies a fixed length where it can, which is faster than the true one.
+    #[inline(always)]
+    pub fn push_text(&mut self, text: Text) {
+        if text.len() > 32 {
+            self.push(text.bytes());
+        } else {
+            self.grow(32).copy_from_slice(&text.load::<32>(0));
+            self.len -= 32 - text.len();
+        }
     }
 
     #[inline]
@@ -85,7 +96,7 @@ impl TextBuffer {
     }
 
     /// Calls `each` with every word of the canonical text at `span`.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_word(&self, span: Span, mut each: impl FnMut(Span)) {
         let (offset, mut start) = (span.start as usize, 0);
         simd::word_ends(self.get(span), |end| {

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::gap::{Follower, Gap};
 use crate::platform::prefetch;
-use crate::store::{Block, Node, Spot, Trie, Unigram};
+use crate::store::{Lookup, Node, Trie, Unigram};
 use crate::{Model, WordId};
 
 /// Covers the rounding of stored probabilities, so that no bound is ever too low.
@@ -36,15 +36,14 @@ impl Candidate {
 
 #[derive(Clone, Copy, Default)]
 struct Context {
-    block: Block,
+    lookup: Lookup,
     backoff: f32,
-    spot: Spot,
 }
 
 impl Context {
     #[inline(always)]
     fn set(&mut self, node: Node) {
-        *self = Self { block: node.block, backoff: node.backoff, spot: Spot::default() };
+        *self = Self { lookup: Lookup::of(node.block), backoff: node.backoff };
     }
 }
 
@@ -144,13 +143,14 @@ impl Judge {
         let words = &self.proposed[std::mem::replace(&mut self.judged, self.proposed.len())..];
         self.contexts.resize(self.contexts.len().max(words.len() * width), Context::default());
         words.iter().for_each(|word| prefetch(unigrams, word.index()));
-        for context in gap.contexts.iter().filter(|context| context.block.is_hashed()) {
-            words.iter().for_each(|&word| trie.prefetch(context.block, word));
-        }
-        for (length, context) in (1..).zip(&gap.contexts) {
-            for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
-                row[length].spot = trie.locate(context.block, word);
+        for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
+            for (longer, context) in row[1..].iter_mut().zip(&gap.contexts) {
+                longer.lookup = Lookup::of(context.block);
+                trie.start(&mut longer.lookup, word);
             }
+        }
+        for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
+            row[1..].iter_mut().for_each(|longer| trie.locate(&mut longer.lookup, word));
         }
         self.candidates.clear();
         let rows = words.iter().zip(self.contexts.chunks_exact_mut(width)).enumerate();
@@ -159,9 +159,9 @@ impl Judge {
             let (mut gain, mut live) = (f64::from(node.share), 1);
             row[0].set(node);
             for (longer, context) in row[1..].iter_mut().zip(&gap.contexts) {
-                let node = trie.read(context.block, longer.spot);
+                let node = trie.read(longer.lookup);
                 gain = node.interpolate(context.backoff, gain);
-                live += u32::from(longer.spot.is_found());
+                live += u32::from(longer.lookup.is_found());
                 longer.set(node);
             }
             Candidate { word, gain, row: index * width, live }
@@ -188,19 +188,19 @@ impl Judge {
             .extend(candidates.iter().map(|candidate| (candidate.row, candidate.contexts().end)));
         keep(lookups, |&(at, end)| at < end);
         while !lookups.is_empty() {
-            lookups.iter().for_each(|&(at, _)| trie.prefetch(contexts[at].block, follower.word));
+            lookups.iter().for_each(|&(at, _)| trie.start(&mut contexts[at].lookup, follower.word));
             for (at, _) in lookups.iter_mut() {
-                contexts[*at].spot = trie.locate(contexts[*at].block, follower.word);
+                trie.locate(&mut contexts[*at].lookup, follower.word);
                 *at += 1;
             }
-            keep(lookups, |&(at, end)| (at < end) & contexts[at - 1].spot.is_found());
+            keep(lookups, |&(at, end)| (at < end) & contexts[at - 1].lookup.is_found());
         }
         for candidate in candidates.iter_mut() {
             let (mut probability, mut live) = (follower.alone, 0);
             for context in &mut contexts[candidate.contexts()] {
-                let node = trie.read(context.block, context.spot);
+                let node = trie.read(context.lookup);
                 probability = node.interpolate(context.backoff, probability);
-                live += u32::from(context.spot.is_found());
+                live += u32::from(context.lookup.is_found());
                 context.set(node);
             }
             candidate.gain *= probability / follower.alone;
