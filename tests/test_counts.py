@@ -46,7 +46,7 @@ def test_a_range_of_days_can_mix_counts_and_text():
     ngramx.count(DAYS[0], output="day1.ngc")
     ngramx.count(DAYS[1], output="day2.ngc")
     write("day3.txt", DAYS[2][0])
-    assert dict(ngramx.count("day*")) == TOTAL
+    assert dict(ngramx.count([Path("day*.ngc"), Path("day3.txt")])) == TOTAL
     assert ngramx.train("day[12].ngc").count("red shoes") == 2
 
 

@@ -183,3 +183,25 @@ def test_saving_through_a_link_keeps_the_link(demo):
     demo.save("link")
     assert Path("link").is_symlink()
     assert ngramx.load("target").info == demo.info
+
+
+NEGATIVE_BACKOFFS = """
+import json, struct, ngramx
+from pathlib import Path
+
+model = ngramx.train(["a b c", *(f"w{i}" for i in range(100))], order=3, output="good.ngx")
+content = bytearray(Path("good.ngx").read_bytes())
+(length,) = struct.unpack("<Q", content[-16:-8])
+sections = {s["name"]: s["offset"] for s in json.loads(content[-24 - length : -24])["sections"]}
+a, b = (sections["unigrams"] + 16 * model.vocab.index(word) for word in "ab")
+(link,) = struct.unpack_from("<Q", content, a + 8)
+for backoff in b + 4, sections["trie"] + 4 * ((link >> 10) + 2):
+    assert 0 < struct.unpack_from("<f", content, backoff)[0] < 1
+    content[backoff + 3] |= 0x80
+Path("bad.ngx").write_bytes(content)
+print(len(ngramx.load("bad.ngx", lazy=True).fill("a b * zzz", 50)))
+"""
+
+
+def test_negative_backoffs_cannot_stall_a_fill():
+    assert int(python(NEGATIVE_BACKOFFS).stdout) <= 50

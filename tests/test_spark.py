@@ -136,3 +136,9 @@ def test_a_model_is_shipped_once_and_survives_its_file_being_replaced(spark):
     new = ngramx.train(["blue boots"], output="a.ngx")
     row = ngramx.spark.score(frame, "a.ngx", name="new").first()
     assert row.score == row.again == old.score("red shoes") != new.score("red shoes") == row.new
+
+
+def test_a_vocabulary_too_large_for_the_tasks_names_max_vocab(spark):
+    frame = spark.range(100_000).selectExpr("cast(id as string) query")
+    with pytest.raises(ngramx.BudgetError, match="max_vocab"):
+        ngramx.spark.train(frame, memory="32MB")

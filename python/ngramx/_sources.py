@@ -1,20 +1,19 @@
 """Works out what a `source` is, and describes its parts to the engine."""
 
-import errno
-import glob
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 from . import _native, _options, _tasks
+from ._paths import are_paths, expand
 from .errors import InputError, OptionError
 
-Source = _options.FilePath | IO[bytes] | Iterable[Any] | Mapping[str, int]
+Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int]
 
 _BLOCK = 256 << 10
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
@@ -38,13 +37,15 @@ class Sources:
         output: Path | None = None,
         *,
         otherwise: str | None = None,
+        may_update: bool = False,
     ) -> None:
-        """`otherwise` is the format of a file whose extension gives none."""
+        """`otherwise` is the format of a file whose extension gives none. With `may_update`,
+        the output may be a counts file that the source names."""
         self.specs: list[_native.SourceSpec] = []
         self.pipes: list[_native.Pipe] = []
         self._format = _options.word_or_none("format", format)
         self._encoding = _options.encoding(encoding)
-        self._output, self._otherwise = output, otherwise
+        self._output, self._otherwise, self._may_update = output, otherwise, may_update
         self._add(source)
 
     def _add(self, source: Any) -> None:
@@ -52,7 +53,7 @@ class Sources:
             self.specs.append(source._native)
         elif isinstance(source, str | os.PathLike):
             self._add_name(os.fsdecode(source))
-        elif isinstance(source, io.RawIOBase | io.BufferedIOBase):
+        elif isinstance(source, io.IOBase):
             self._add_stream(source, str(getattr(source, "name", "the stream")))
         elif isinstance(source, Mapping):
             self._add_items(iter(source.items()))
@@ -61,9 +62,9 @@ class Sources:
 
     def _add_iterable(self, source: Any) -> None:
         check_iterable("source", source)
-        if isinstance(source, list | tuple) and source and all(map(_names_file, source)):
+        if isinstance(source, list | tuple) and are_paths(source):
             raise InputError(
-                "every string in this list names a file: pass Path objects to read the files, "
+                "the strings in this list name files: pass Path objects to read the files, "
                 "or iter(strings) if they are queries"
             )
         items = iter(source)
@@ -77,17 +78,21 @@ class Sources:
 
     def _add_items(self, items: Iterator[Any]) -> None:
         if self._format or self._encoding:
-            raise OptionError(
-                "format and encoding apply to files: pass a path, or a file opened with 'rb'"
-            )
+            raise OptionError("format and encoding apply to files: pass a path, or an open file")
         pipe = _native.Pipe("queries", items)
         self.specs.append(pipe)
         self.pipes.append(pipe)
 
     def _add_stream(self, stream: Any, name: str) -> None:
         # `read1` returns what has arrived, so that a pipe is answered line by line.
-        read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
-        pipe = _native.Pipe("bytes", iter(partial(read, _BLOCK), b""))
+        read = partial(getattr(stream, "read1", stream.read), _BLOCK)
+        if not isinstance(stream, io.TextIOBase):
+            blocks: Iterator[bytes] = iter(read, b"")
+        elif self._encoding is None:
+            blocks = (text.encode(errors="surrogatepass") for text in iter(read, ""))
+        else:
+            raise OptionError("encoding cannot apply to a file that is open in text mode")
+        pipe = _native.Pipe("bytes", blocks)
         self.specs.append((name, pipe, self._format_of(Path(name)), self._encoding))
         self.pipes.append(pipe)
 
@@ -95,26 +100,21 @@ class Sources:
         if name == "-":
             return self._add_stream(sys.stdin.buffer, "standard input")
         path = _options.path("source", name)
-        if not os.path.lexists(path) and glob.escape(name) != name:
-            matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 - it may be absolute
-            found = [Path(match) for match in sorted(matches)]
-            missing = "No file matches"
-        else:
-            found, missing = [path], "No files in the folder"
-        # A glob may match both a folder and the files in it.
-        files = dict.fromkeys(file for each in found for file in _files_in(each))
-        if not files:
-            raise FileNotFoundError(errno.ENOENT, missing, name)
+        files = expand(path)
+        is_counts = list(map(_native.is_counts_file, files))
+        if any(is_counts) and not all(is_counts):
+            raise InputError(
+                f"{name} has both counts files and other files, which may be the same queries "
+                "twice: name the files to use"
+            )
         for file in files:
-            self._add_file(file)
-
-    def _add_file(self, path: Path) -> None:
-        if _native.is_counts_file(path):
-            job = _options.job()
-            return self.specs.append(_tasks.run(job, _native.load_counts(path, job)))
-        path.stat()
-        refuse_overwrite(self._output, path)
-        self.specs.append((path, self._format_of(path), self._encoding))
+            if not (self._may_update and is_counts[0] and file == path):
+                refuse_overwrite(self._output, file)
+            if is_counts[0]:
+                job = _options.job(threads=1)
+                self.specs.append(_tasks.run(job, _native.load_counts(file, job)))
+            else:
+                self.specs.append((file, self._format_of(file), self._encoding))
 
     def _format_of(self, path: Path) -> str | None:
         suffixes = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in _COMPRESSED]
@@ -138,17 +138,3 @@ def check_iterable(name: str, value: Any) -> None:
         raise InputError(f"{name} is a table: pass its column of text")
     if isinstance(value, str | bytes | bytearray) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be an iterable of strings, not {type(value).__name__}")
-
-
-def _names_file(item: Any) -> bool:
-    return isinstance(item, str) and os.path.isfile(item)  # noqa: PTH113 - it never raises
-
-
-def _files_in(path: Path) -> Iterator[Path]:
-    """Hidden files and the likes of Spark's `_SUCCESS` are no part of a folder's data."""
-    if not path.is_dir():
-        yield path
-        return
-    for child in sorted(path.iterdir()):
-        if not child.name.startswith((".", "_")):
-            yield from _files_in(child)

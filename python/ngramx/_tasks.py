@@ -21,17 +21,15 @@ def stream(
     quiet: bool = False,
 ) -> Generator[tuple[int, bytes], None, T]:
     """Yields the parcels that the task sends, and returns its result."""
-    progress, running = Progress(job, quiet), True
+    progress = Progress(job, quiet)
     try:
         all(pipe.pump(progress.tick) for pipe in pipes)
         while True:
-            running = False
             event, value = task.poll()
             if event == "done":
                 progress.log()
                 result: T = value
                 return result
-            running = True
             if event == "parcel":
                 yield value
             progress.tick()
@@ -40,8 +38,9 @@ def stream(
         for pipe in pipes:
             pipe.close()
         progress.close()
+        # A task that has ended raises at once.
         with suppress(Exception, KeyboardInterrupt):
-            for _ in range(_POLLS_TO_STOP * running):
+            for _ in range(_POLLS_TO_STOP):
                 if task.poll()[0] == "done":
                     break
 

@@ -73,7 +73,7 @@ def count(
 ) -> Counts:
     """Counts the distinct queries of a source. The options are those of `train`.
 
-    `output` may be one of the counts files in `source`, to keep a running total.
+    `output` may be a counts file that `source` names, to keep a running total.
 
     >>> ngramx.count(["red shoes", "red shoes", "boots"]).save("monday.ngc")
     >>> ngramx.train("monday.ngc").count("red shoes")
@@ -81,6 +81,6 @@ def count(
     """
     file: Path | None = _options.path_or_none("output", output)
     job = _options.job(threads, memory, temp_dir, file)
-    sources = Sources(source, format, encoding, file)
+    sources = Sources(source, format, encoding, file, may_update=True)
     task = _native.count(sources.specs, _options.word_or_none("tokenizer", tokenizer), file, job)
     return Counts(_tasks.run(job, task, sources.pipes))

@@ -1,8 +1,8 @@
 """A trained model, and everything that can be asked of it."""
 
 import json
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
 from . import _native, _options, _tasks
 from ._native import Fill
@@ -74,9 +74,17 @@ class Model(_native.Model):
             pattern, k if type(k) is int and 0 <= k < 2**63 else _options.whole("k", k)
         )
 
+    @overload
     def fill_batch(
         self, patterns: Iterable[str], k: int = 10, *, threads: int | None = None
-    ) -> list[list[Fill]]:
+    ) -> list[list[Fill]]: ...
+    @overload
+    def fill_batch(
+        self, patterns: Iterable[str | None], k: int = 10, *, threads: int | None = None
+    ) -> Sequence[list[Fill] | None]: ...
+    def fill_batch(
+        self, patterns: Iterable[str | None], k: int = 10, *, threads: int | None = None
+    ) -> Sequence[list[Fill] | None]:
         """The fills of each pattern, or `None` for a null.
 
         >>> fills = ngramx.demo().fill_batch(["download * registration", "скачать без *"])

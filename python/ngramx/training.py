@@ -28,7 +28,7 @@ def train(
     """Trains a model. It does not depend on line order, `threads` or `memory`.
 
     Args:
-        source: A path, folder, glob or `"-"`; a list of `Path` or `Counts`; a binary file;
+        source: A path, folder, glob or `"-"`; a list of `Path` or `Counts`; an open file;
             an iterable of queries or of `(query, count)`; a mapping; or `Counts`.
         order: The length of the longest n-grams, from 1 to 32.
         tokenizer: `"query"` or `"verbatim"`. By default `"query"`, or that of the `Counts`.

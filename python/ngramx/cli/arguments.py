@@ -16,13 +16,20 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help\n")
 
 
+def path(text: str) -> Path:
+    # An unset shell variable must not mean the current folder.
+    if not text:
+        raise ValueError(text)
+    return Path(text)
+
+
 def thresholds(text: str) -> list[int]:
     return [int(part) for part in text.replace(",", " ").split()]
 
 
 def _add_input(parser: _Parser, name: str) -> None:
     add = parser.add_argument
-    add("sources", nargs="*", type=Path, default=[Path("-")], metavar=name, help=_SOURCE)
+    add("sources", nargs="*", type=path, default=[Path("-")], metavar=name, help=_SOURCE)
     add("--format", help="lines, counts-first or counts-last (default: by the extension)")
     add("--encoding", help="of files that are not UTF-8, such as cp1251")
     _add_threads(parser)

@@ -23,6 +23,8 @@ T = TypeVar("T")
 _WINDOWS_A_KEY = 8_000_000
 # The driver's JVM holds one fetched partition at a time.
 _BYTES_A_FETCH = 32 << 20
+# A key's words must reach the driver in one fetch, in case their task is retried between two.
+_WORD_KEYS = 1024
 
 
 def train(
@@ -89,19 +91,22 @@ def train(
             cleanup.callback(frame.unpersist)
             return frame.persist(StorageLevel.DISK_ONLY)
 
-        def for_driver(frame: DataFrame) -> DataFrame:
+        def for_driver(frame: DataFrame, *cut_by: str) -> DataFrame:
             """Computes a frame on all the executors, and orders it in parts that are small."""
             size = keep(frame).agg(functions.sum(functions.length("parcel"))).collect()[0][0] or 0
-            parts = frame.repartitionByRange(1 + size // _BYTES_A_FETCH, "key", "number")
+            parts = frame.repartitionByRange(1 + size // _BYTES_A_FETCH, "key", *cut_by)
             return parts.sortWithinPartitions("key", "number")
 
         counted = _shuffle(log.mapInArrow(step.on_text, SCHEMA), keys)
         merged = keep(counted.mapInArrow(replace(step, name="merge_queries").on_parcels, SCHEMA))
         is_query = functions.col("key") == _native.QUERIES
         words = _shuffle(merged.where(~is_query), keys)
-        words = words.mapInArrow(replace(step, name="merge_words").on_parcels, SCHEMA)
+        words = words.mapInArrow(
+            replace(step, name="merge_words", keys=_WORD_KEYS).on_parcels, SCHEMA
+        )
         plan = on_driver(partial(_native.make_plan, settings), for_driver(words))
 
+        plan.check_fit(_options.job(1, memory))
         shared = context.broadcast(plan)
         cleanup.callback(shared.destroy)
         tasks = partitions or max(keys, plan.window_count() // _WINDOWS_A_KEY)
@@ -113,7 +118,9 @@ def train(
         survey = on_driver(_native.add_surveys, for_driver(surveys))
 
         pieces = windows.mapInArrow(replace(step, name="build", survey=survey).on_each_key, SCHEMA)
-        return Model(on_driver(partial(_native.assemble, plan, survey, file), for_driver(pieces)))
+        return Model(
+            on_driver(partial(_native.assemble, plan, survey, file), for_driver(pieces, "number"))
+        )
 
 
 def _shuffle(parcels: DataFrame, tasks: int) -> DataFrame:

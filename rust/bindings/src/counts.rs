@@ -73,6 +73,7 @@ impl Rows {
     }
 
     fn __next__(&self, py: Python) -> PyResult<Option<Vec<(String, u64)>>> {
+        py.check_signals()?;
         py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).next_rows())
             .map_err(raise)
     }

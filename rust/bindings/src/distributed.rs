@@ -26,6 +26,10 @@ impl Plan {
         (self.0.to_bytes(),)
     }
 
+    fn check_fit(&self, job: &Job) -> PyResult<()> {
+        self.0.check_fit(&job.0).map_err(raise)
+    }
+
     fn window_count(&self) -> u64 {
         self.0.window_count()
     }
@@ -71,7 +75,9 @@ pub fn run_step(
                 distributed::merge_queries(parcels, &options, keys, send, job)
             })
         }
-        ("merge_words", _) => Box::new(distributed::merge_words),
+        ("merge_words", _) => {
+            Box::new(move |parcels, send, job| distributed::merge_words(parcels, keys, send, job))
+        }
         ("windows", Context::Plan(plan)) => {
             let plan = plan.get().0.clone();
             Box::new(move |parcels, send, job| plan.windows(parcels, keys, send, job))

@@ -14,9 +14,9 @@ use crate::pipe::{SourceSpec, sources};
 use crate::task::{Job, Settings, Task};
 use crate::{batch, convert, fill};
 
-/// The texts and the patterns that one thread takes at a time.
+/// The texts, and the fills, that one thread takes at a time.
 const SCORE_PART: usize = 512;
-const FILL_PART: usize = 32;
+const FILL_PART: usize = 320;
 
 #[pyclass(frozen, subclass)]
 pub struct Model(pub Arc<ngramx::Model>);
@@ -170,7 +170,7 @@ impl Model {
             (weight > 0).then(|| self.0.fill(pattern, k)).transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
-        batch::map(patterns, FILL_PART, threads, work, |part| {
+        batch::map(patterns, (FILL_PART / k.max(10)).max(1), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
                 lists.append(fills.map(|fills| fill::to_list(py, fills)).transpose()?)
             })
@@ -230,7 +230,9 @@ impl Ngrams {
         this
     }
 
-    fn __next__(&mut self) -> Option<(String, u64)> {
-        self.0.next()
+    /// `list` and `dict` loop without looking at signals.
+    fn __next__(&mut self, py: Python) -> PyResult<Option<(String, u64)>> {
+        py.check_signals()?;
+        Ok(self.0.next())
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Skipped, check_total, choose_tokenizer, tally_queries};
 use crate::parallel::{lock, unwrap};
 use crate::store::{Container, Kind, Writer};
-use crate::{Format, Job, Layout, Lines, Result, Source, Tokenizer};
+use crate::{Job, Lines, Result, Source, Tokenizer};
 
 /// One line for each query: its count, a tab and its canonical text.
 const QUERIES: &str = "queries";
@@ -111,6 +111,6 @@ impl Counts {
     ) -> Result<Lines> {
         let bytes = wrap(Box::new(self.container.reader(QUERIES)?));
         let name = self.container.path().display().to_string();
-        Ok(Lines::from_utf8(name, bytes, Layout::new(Some(Format::CountsFirst), None)?))
+        Ok(Lines::of_counts(name, bytes))
     }
 }

@@ -1,7 +1,9 @@
 //! How does a cluster train? By the same stages, with a shuffle between them.
 //!
 //! Each step reads parcels and sends keyed ones. The framework brings equal keys together and
-//! never looks inside. No step has any other effect, so any task may be retried.
+//! never looks inside. No step has any other effect, so any task may be retried. A retry sends the
+//! same data to each key, but only [`Plan::build`] also cuts it into the same parcels. So no other
+//! step's keys may be read in parts.
 //!
 //! | Step | Runs on | Reads |
 //! |---|---|---|
@@ -74,10 +76,10 @@ pub fn merge_queries(
     scatter(words, totals, keys, send, job)
 }
 
-/// Sends each word once.
-pub fn merge_words(parcels: Incoming, send: Outgoing, job: &Job) -> Result<()> {
+/// Sends each word once, by hash to one of `keys` keys.
+pub fn merge_words(parcels: Incoming, keys: u32, send: Outgoing, job: &Job) -> Result<()> {
     let (words, totals) = gather(parcels, QUERY_TALLY_SHARE, job)?;
-    scatter(words, totals, 1, send, job)
+    scatter(words, totals, keys, send, job)
 }
 
 /// The totals travel with the texts, so they too are counted exactly once.
@@ -137,6 +139,12 @@ impl Plan {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let Parcel::Plan(plan) = Parcel::open(bytes)? else { return Err(unexpected()) };
         Ok(Self(*plan))
+    }
+
+    /// Fails if the vocabulary does not fit the budget of an executor's `job`.
+    pub fn check_fit(&self, job: &Job) -> Result<()> {
+        let lexicon = self.0.vocabulary.lexicon.view();
+        vocabulary::check_fit(lexicon.len(), lexicon.text.len(), job)
     }
 
     /// The number of windows in the whole job, by which to size the shuffle.

@@ -89,6 +89,8 @@ impl Siblings {
             let scale = self.scale();
             context = ((self.freed * scale) as f32, out.push_block(&self.children, scale));
             self.children.clear();
+            // The budget allows for one very wide context at a time, not one for each order.
+            self.children.shrink_to(1 << 12);
         }
         (self.total, self.freed) = (0, 0.0);
         context

@@ -134,20 +134,22 @@ impl Candidates {
 
     /// Judges the words that would be kept if no more came.
     fn check_fit(&self, max_vocab: usize, job: &Job) -> Result<()> {
-        let (kept, allowed) = (self.words.len().min(max_vocab), memory_allowed(job));
-        let text = self.text.len() * kept / self.words.len().max(1);
-        let needed = memory_needed(kept, text, 1);
-        if needed <= allowed && text + kept <= MAX_TEXT {
-            return Ok(());
-        }
-        let fitting = (kept as f64
-            * (allowed as f64 / needed as f64).min(MAX_TEXT as f64 / (text + kept) as f64)
-            * 0.95) as usize;
-        Err(Error::Budget(format!(
-            "the vocabulary has more words than fit in {} MB of memory: set max_vocab to {fitting} or less, or raise memory",
-            job.memory() / 1_000_000
-        )))
+        let kept = self.words.len().min(max_vocab);
+        check_fit(kept, self.text.len() * kept / self.words.len().max(1), job)
     }
+}
+
+pub fn check_fit(words: usize, text: usize, job: &Job) -> Result<()> {
+    let by_memory = memory_allowed(job) as f64 / memory_needed(words, text, 1) as f64;
+    let room = by_memory.min(MAX_TEXT as f64 / (text + words) as f64);
+    if room >= 1.0 {
+        return Ok(());
+    }
+    Err(Error::Budget(format!(
+        "the vocabulary has more words than fit in {} MB of memory: set max_vocab to {} or less, or raise memory",
+        job.memory() / 1_000_000,
+        (words as f64 * room * 0.95) as usize
+    )))
 }
 
 /// Numbers the `max_vocab` commonest words. The others need never be in memory together.

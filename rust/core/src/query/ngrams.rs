@@ -3,7 +3,7 @@
 use super::score::{check_length, with_wave};
 use crate::error::excerpt;
 use crate::store::{Lookup, Node, Unigram};
-use crate::text::{BOS, EOS, TextBuffer, UNK, as_text};
+use crate::text::{TextBuffer, UNK, as_text};
 use crate::{Edges, Error, Model, Result, WordId};
 
 /// A context on the way to the current n-gram, and the next slot of its block to try.
@@ -127,22 +127,23 @@ impl Model {
     fn phrase(&self, phrase: &str) -> Result<Vec<Option<WordId>>> {
         check_length(phrase)?;
         let tokenizer = self.info().tokenizer;
-        let mut parts =
-            phrase.split(|character| tokenizer.is_space(character)).filter(|part| !part.is_empty());
-        let (first, last) = (parts.next(), parts.next_back());
-        let (bos, eos) = (first == Some(BOS), last.or(first) == Some(EOS));
+        let parts = || {
+            phrase.split(|character| tokenizer.is_space(character)).filter(|part| !part.is_empty())
+        };
+        let marker = |part: &str| Some(Some(tokenizer.marker(part)?));
+        let mut ids: Vec<_> = parts().map_while(marker).collect();
+        if parts().nth(ids.len()).is_none() {
+            return Ok(ids);
+        }
+        let last_markers: Vec<_> = parts().rev().map_while(marker).collect();
         Ok(with_wave(|wave| {
             let span = wave.push(self, tokenizer, phrase, Edges::NONE);
             wave.find_words(self);
             let words = wave.ids[1..].iter().zip(wave.text(span).split(|&byte| byte == b' '));
             let words = words
                 .map(|(&id, word)| (id != WordId::UNK || word == UNK.as_bytes()).then_some(id));
-            let marker = |is_there: bool, id| is_there.then_some(Some(id));
-            marker(bos, WordId::BOS)
-                .into_iter()
-                .chain(words)
-                .chain(marker(eos, WordId::EOS))
-                .collect()
+            ids.extend(words.chain(last_markers.into_iter().rev()));
+            ids
         }))
     }
 

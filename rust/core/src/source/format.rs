@@ -67,14 +67,19 @@ impl Format {
             return Ok(Row::Query("", 1));
         }
         let (text, count) = if self == Self::CountsFirst {
-            trimmed.split_once([' ', '\t']).map_or(("", trimmed), |(count, text)| (text, count))
+            trimmed
+                .split_once([' ', '\t'])
+                .map_or(("", trimmed), |(count, text)| (text.trim_ascii(), count))
         } else {
-            match line.trim_ascii_end().split_once('\t') {
-                Some((text, count)) if !count.contains('\t') => (text, count.trim_ascii()),
-                Some(_) => return Err("expected a query, a tab and a count, but found more columns".into()),
-                None => return Err("expected a tab and a count after the query. For a file without counts, set format to \"lines\"".into()),
-            }
+            let missing = "expected a tab and a count after the query. For a file without counts, set format to \"lines\"";
+            line.trim_ascii_end()
+                .rsplit_once('\t')
+                .map(|(text, count)| (text, count.trim_ascii()))
+                .ok_or(missing)?
         };
+        if text.contains('\t') {
+            return Err("expected a query and a count, but found more columns".into());
+        }
         match count.parse() {
             Ok(weight) => Ok(Row::Query(text, weight)),
             Err(_) if is_first && count.starts_with(char::is_alphabetic) && !is_number(text) => {
@@ -89,27 +94,39 @@ impl Format {
         }
     }
 
-    /// The counted format that all these lines fit, which makes reading them as queries a mistake.
-    pub(super) fn suspected<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'static str> {
+    /// What to say if these first lines of a file seem to hold more than queries.
+    pub(super) fn doubt<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'static str> {
         let lines: Vec<_> = lines.filter(|line| !line.trim_ascii().is_empty()).take(100).collect();
         // The first line may be a header.
         let rows = lines.get(usize::from(lines.len() > 2)..).filter(|rows| !rows.is_empty())?;
-        let ends_with_count =
-            |line: &&str| line.rsplit_once('\t').is_some_and(|(_, end)| is_number(end));
-        let starts_with_count = |line: &&str| {
-            // `uniq -c` aligns its counts, which "2024 tax forms" does not.
-            let aligned = line
-                .trim_ascii_start()
-                .split_once(' ')
-                .filter(|(count, _)| line.starts_with(' ') || count.len() >= 7);
-            aligned.or(line.split_once('\t')).is_some_and(|(start, _)| is_number(start))
+        let first_number =
+            |line: &&str| line.trim_ascii().split_once([' ', '\t'])?.0.parse::<u64>().ok();
+        let has_columns = rows.iter().all(|line| line.trim_ascii().contains('\t'));
+        let has_two_columns =
+            has_columns && rows.iter().all(|line| line.trim_ascii().matches('\t').count() == 1);
+        // `uniq -c` aligns its counts, and a ranking sorts them. "2024 tax forms" does neither.
+        let is_counted = |numbers: Vec<u64>| {
+            let is_aligned =
+                |(line, number): (&&str, &u64)| line.starts_with(' ') || *number >= 1_000_000;
+            let is_ranked = numbers.len() > 2
+                && numbers.is_sorted_by(|a, b| a >= b)
+                && numbers.first() != numbers.last();
+            has_two_columns
+                || !has_columns && (is_ranked || rows.iter().zip(&numbers).all(is_aligned))
         };
-        if rows.iter().all(ends_with_count) {
-            Some("counts-last")
+        if has_two_columns
+            && rows.iter().all(|line| line.trim_ascii().rsplit('\t').next().is_some_and(is_number))
+        {
+            Some(
+                "seems to have a count on each line. Set format to \"counts-last\" to use the counts",
+            )
+        } else if rows.iter().map(first_number).collect::<Option<_>>().is_some_and(is_counted) {
+            Some(
+                "seems to have a count on each line. Set format to \"counts-first\" to use the counts",
+            )
         } else {
-            (rows.iter().all(starts_with_count)
-                && rows.iter().any(|line| line.starts_with(' ') || line.contains('\t')))
-            .then_some("counts-first")
+            has_columns
+                .then_some("has columns that are not a query and a whole count. Keep only those")
         }
     }
 }

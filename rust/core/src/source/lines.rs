@@ -18,6 +18,8 @@ const BLOCK: usize = 256 << 10;
 struct Origin {
     name: String,
     layout: Layout,
+    /// Queries from Python may hold a NUL. In any other file it means a wrong encoding.
+    is_counts: bool,
 }
 
 impl Origin {
@@ -46,14 +48,21 @@ pub struct Lines {
 impl Lines {
     /// Reads a plain or compressed file. `name` is for messages.
     pub fn new(name: String, bytes: Box<dyn Read + Send>, layout: Layout) -> Result<Self> {
-        let origin = Origin { name, layout };
+        let mut origin = Origin { name, layout, is_counts: false };
         let (bytes, encoding) =
             decode(bytes, layout.encoding).map_err(|error| origin.read_error(error))?;
-        Ok(Self::from_utf8(origin.name, bytes, Layout { encoding, ..layout }))
+        origin.layout.encoding = encoding;
+        Ok(Self::start(origin, bytes))
     }
 
-    pub(crate) fn from_utf8(name: String, bytes: Bytes, layout: Layout) -> Self {
-        Self { origin: Arc::new(Origin { name, layout }), bytes, carry: Vec::new(), lines_read: 0 }
+    /// Reads the text of a counts file.
+    pub(crate) fn of_counts(name: String, bytes: Bytes) -> Self {
+        let layout = Layout { format: Some(Format::CountsFirst), ..Layout::default() };
+        Self::start(Origin { name, layout, is_counts: true }, bytes)
+    }
+
+    fn start(origin: Origin, bytes: Bytes) -> Self {
+        Self { origin: Arc::new(origin), bytes, carry: Vec::new(), lines_read: 0 }
     }
 
     /// The queries and counts of the next lines, or `None` at the end.
@@ -148,8 +157,8 @@ impl Block {
     fn checked(&self) -> Result<&str> {
         let (bytes, encoding) = (self.text.bytes(), self.origin.layout.encoding);
         let checked = simdutf8::compat::from_utf8(bytes).map_err(|error| error.valid_up_to());
-        let (at, found) = match (memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]), checked)
-        {
+        let nul = memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]);
+        let (at, found) = match (nul.filter(|_| !self.origin.is_counts), checked) {
             (None, Ok(text)) => return Ok(text),
             (Some(at), _) => (at, "a NUL byte".into()),
             (_, Err(at)) if encoding == encoding_rs::UTF_8 => {
@@ -165,14 +174,14 @@ impl Block {
     }
 
     fn format(&self, text: &str) -> Result<Format> {
-        let Origin { name, layout } = &*self.origin;
+        let Origin { name, layout, .. } = &*self.origin;
         if layout.format.is_none()
             && self.first_line == 1
-            && let Some(format) =
-                Format::suspected(text.trim_start_matches(BYTE_ORDER_MARK).split(['\n', '\r']))
+            && let Some(doubt) =
+                Format::doubt(text.trim_start_matches(BYTE_ORDER_MARK).split(['\n', '\r']))
         {
             return Err(Error::Input(format!(
-                "{name} seems to have a count on each line. Set format to \"{format}\" to use the counts, or to \"lines\" if the numbers are part of the queries"
+                "{name} {doubt}, or set format to \"lines\" if each whole line is a query"
             )));
         }
         Ok(layout.format.unwrap_or_default())

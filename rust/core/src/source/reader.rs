@@ -11,6 +11,10 @@ use super::{Batch, Lines, MAX_LINE, Row, Source, too_long};
 use crate::parallel::{lock, wait};
 use crate::{Error, Job, Result};
 
+/// What `xz -9` takes to read, and the share of the budget for all that are reading at once.
+const DECOMPRESSOR_BYTES: usize = 65 << 20;
+const DECOMPRESSOR_SHARE: usize = 35;
+
 /// Some queries of one source. Reading into the same chunk again reuses its memory.
 #[derive(Default)]
 pub struct Chunk {
@@ -48,6 +52,8 @@ struct Pool {
     unopened: std::vec::IntoIter<Source>,
     idle: Vec<Feed>,
     busy: usize,
+    /// The most feeds that may be open at once.
+    limit: usize,
 }
 
 pub struct Reader<'j> {
@@ -74,7 +80,13 @@ impl<'j> Reader<'j> {
             total = total.zip(size).map(|(total, size)| total + size);
         }
         job.begin(name, "B", total);
-        let pool = Mutex::new(Pool { unopened: sources.into_iter(), idle: Vec::new(), busy: 0 });
+        let limit = if sources.len() > 1 {
+            (job.share(DECOMPRESSOR_SHARE) / DECOMPRESSOR_BYTES).max(1)
+        } else {
+            1
+        };
+        let pool =
+            Mutex::new(Pool { unopened: sources.into_iter(), idle: Vec::new(), busy: 0, limit });
         Ok(Self { job, pool, returned: Condvar::new(), bytes: Arc::default() })
     }
 
@@ -82,7 +94,7 @@ impl<'j> Reader<'j> {
     pub fn read(&self, chunk: &mut Chunk) -> Result<bool> {
         loop {
             let mut pool = lock(&self.pool);
-            while pool.idle.is_empty() && pool.unopened.len() == 0 {
+            while pool.idle.is_empty() && (pool.unopened.len() == 0 || pool.busy >= pool.limit) {
                 if pool.busy == 0 {
                     return Ok(false);
                 }

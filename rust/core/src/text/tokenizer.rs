@@ -3,7 +3,8 @@
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
 
-use super::{Span, TextBuffer, as_text, simd};
+use super::{Span, TextBuffer, simd};
+use crate::WordId;
 
 pub const UNK: &str = "<unk>";
 pub const BOS: &str = "<s>";
@@ -33,11 +34,15 @@ impl Tokenizer {
         }
     }
 
-    /// The words of `text`, joined by single spaces.
-    pub fn canonical(self, text: &str) -> String {
-        let mut buffer = TextBuffer::default();
-        self.append(text, &mut buffer);
-        as_text(buffer.bytes()).into_owned()
+    /// Which of `<s>` and `</s>` a word is, if either.
+    pub(crate) fn marker(self, word: &str) -> Option<WordId> {
+        let folded = (self == Self::Query && !word.bytes().all(|byte| byte.is_ascii_lowercase()))
+            .then(|| fold(word));
+        match folded.as_deref().unwrap_or(word) {
+            BOS => Some(WordId::BOS),
+            EOS => Some(WordId::EOS),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -169,10 +174,9 @@ mod tests {
         for character in '\0'..'\u{600}' {
             for before in [0, 15, 30, 31, 32] {
                 let text = format!("{}{character}", "a".repeat(before));
-                assert_eq!(
-                    Tokenizer::Query.canonical(&text),
-                    reference(Tokenizer::Query, &text).join(" ")
-                );
+                let mut buffer = TextBuffer::default();
+                Tokenizer::Query.append(&text, &mut buffer);
+                assert_eq!(buffer.bytes(), reference(Tokenizer::Query, &text).join(" ").as_bytes());
             }
         }
     }

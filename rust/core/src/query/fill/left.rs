@@ -80,7 +80,8 @@ impl<'a> LeftSide<'a> {
             let (share, backoff) =
                 (continuations.share(self.trie, skip), f64::from(continuations.context.backoff));
             (bound, largest) = (share + backoff * bound, backoff * largest);
-            if share > largest {
+            // In a damaged file, `largest` could be negative.
+            if share > largest.max(0.0) {
                 (largest, list) = (share, Some(index));
             }
         }
