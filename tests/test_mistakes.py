@@ -1,5 +1,6 @@
 """Easy mistakes give the right model or a clear error, and never a wrong model."""
 
+import csv
 import gzip
 import signal
 import sys
@@ -36,6 +37,26 @@ def test_queries_may_start_with_numbers():
 def test_a_third_column_is_not_part_of_the_query():
     with pytest.raises(ngramx.InputError, match=r"line 1: .*more columns"):
         ngramx.count(write("log.txt", "142\tred shoes\t2006-03-01\n"), format="counts-first")
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_spreadsheets_quotes_and_floats_are_undone(quoting):
+    queries = {'a "kinked" hose': 40, '"exact phrase"': 2, '55" tv': 7}
+    with Path("log.tsv").open("w", newline="") as file:
+        rows = [("query", "count"), *((query, float(n)) for query, n in queries.items())]
+        csv.writer(file, delimiter="\t", quoting=quoting).writerows(rows)
+    assert dict(ngramx.count("log.tsv")) == queries
+
+
+def test_quotes_that_people_typed_stay():
+    queries = {'"exact phrase"': 2, '"a" or "b"': 3}
+    write("log.tsv", "".join(f"{query}\t{n}\n" for query, n in queries.items()))
+    assert dict(ngramx.count("log.tsv")) == queries
+
+
+def test_a_missing_first_count_is_not_a_header():
+    with pytest.raises(ngramx.InputError, match=r"line 1: .*NaN"):
+        ngramx.count(write("log.tsv", "red shoes\tNaN\nboots\t3\n"))
 
 
 def test_a_file_open_in_text_mode_is_read_as_its_path_is():

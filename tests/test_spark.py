@@ -142,3 +142,10 @@ def test_a_vocabulary_too_large_for_the_tasks_names_max_vocab(spark):
     frame = spark.range(100_000).selectExpr("cast(id as string) query")
     with pytest.raises(ngramx.BudgetError, match="max_vocab"):
         ngramx.spark.train(frame, memory="32MB")
+
+
+def test_the_driver_can_fetch_more_than_its_heap_holds(spark):
+    heap, size = spark._jvm.java.lang.Runtime.getRuntime().maxMemory(), 250_000
+    rows = heap // size + 500
+    frame = spark.range(rows, numPartitions=40).selectExpr(f"binary(repeat('x', {size})) parcel")
+    assert sum(map(len, ngramx.spark._frames.fetch(frame, "parcel"))) == rows * size

@@ -1,4 +1,6 @@
-"""Finds columns in data frames, and hands Arrow columns to the engine."""
+"""Finds columns in data frames, and hands their data to the engine."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -40,3 +42,13 @@ def buffers(texts: pa.Array, weights: pa.Array) -> "_native.Column":
         np.frombuffer(data or b"", np.uint8),
         weights.cast(pa.uint64()).to_numpy(),
     )
+
+
+def fetch(frame: DataFrame, column: str) -> Iterator[bytes]:
+    """Brings a binary column to the driver in order, one partition at a time.
+
+    `toLocalIterator` would do, but the driver's JVM keeps all that it has fetched.
+    """
+    rows = frame.select(column).rdd
+    for index in range(rows.getNumPartitions()):
+        yield from rows.context.runJob(rows, lambda part: (bytes(row[0]) for row in part), [index])

@@ -14,7 +14,7 @@ from .. import _native, _options, _tasks
 from .._options import FilePath
 from ..errors import OptionError
 from ..model import Model
-from ._frames import find, text_column
+from ._frames import fetch, find, text_column
 from ._steps import SCHEMA, Step
 
 T = TypeVar("T")
@@ -70,8 +70,7 @@ def train(
         start: Callable[[_native.Pipe, _native.Job], "_native.Task[T]"], parcels: DataFrame
     ) -> T:
         job = _options.job(None, driver_memory, temp_dir, file)
-        rows = parcels.select("parcel").toLocalIterator(prefetchPartitions=True)
-        pipe = _native.Pipe("bytes", (bytes(row[0]) for row in rows))
+        pipe = _native.Pipe("bytes", fetch(parcels, "parcel"))
         return _tasks.run(job, start(pipe, job), [pipe])
 
     _native.check_output(file, _options.job(None, driver_memory, temp_dir, file))

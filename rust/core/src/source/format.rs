@@ -52,16 +52,27 @@ pub enum Row<'a> {
 }
 
 impl Format {
+    /// `room` holds a query that is not in the line as it stands.
     #[inline]
-    pub(super) fn parse(self, line: &str, is_first: bool) -> Result<Row<'_>, String> {
+    pub(super) fn parse<'a>(
+        self,
+        line: &'a str,
+        is_first: bool,
+        room: &'a mut String,
+    ) -> Result<Row<'a>, String> {
         if self == Self::Lines {
             Ok(Row::Query(line, 1))
         } else {
-            self.parse_counted(line, is_first)
+            self.parse_counted(line, is_first, room)
         }
     }
 
-    fn parse_counted(self, line: &str, is_first: bool) -> Result<Row<'_>, String> {
+    fn parse_counted<'a>(
+        self,
+        line: &'a str,
+        is_first: bool,
+        room: &'a mut String,
+    ) -> Result<Row<'a>, String> {
         let trimmed = line.trim_ascii();
         if trimmed.is_empty() {
             return Ok(Row::Query("", 1));
@@ -80,11 +91,12 @@ impl Format {
         if text.contains('\t') {
             return Err("expected a query and a count, but found more columns".into());
         }
-        match count.parse() {
+        let (text, count) =
+            if self == Self::CountsLast { unquote(text, count, room) } else { (text, count) };
+        // A data frame with any missing value writes its counts as floats.
+        match count.strip_suffix(".0").unwrap_or(count).parse() {
             Ok(weight) => Ok(Row::Query(text, weight)),
-            Err(_) if is_first && count.starts_with(char::is_alphabetic) && !is_number(text) => {
-                Ok(Row::Header(line))
-            }
+            Err(_) if is_first && is_name(count) && !is_number(text) => Ok(Row::Header(line)),
             Err(_) if is_number(count) => {
                 Err(format!("the count {} is above 2^64 - 1", excerpt(count)))
             }
@@ -129,6 +141,26 @@ impl Format {
                 .then_some("has columns that are not a query and a whole count. Keep only those")
         }
     }
+}
+
+/// Undoes a spreadsheet's quoting. Quotes around a phrase are also search syntax, so they go only
+/// if the query has doubled quotes inside or the count is quoted too.
+fn unquote<'a>(text: &'a str, count: &'a str, room: &'a mut String) -> (&'a str, &'a str) {
+    let inside = |cell: &'a str| cell.strip_prefix('"')?.strip_suffix('"');
+    let is_cell = |text: &&str| {
+        text.split("\"\"").all(|part| !part.contains('"'))
+            && (text.contains('"') || inside(count).is_some())
+    };
+    let Some(text) = inside(text).filter(is_cell) else { return (text, count) };
+    *room = text.replace("\"\"", "\"");
+    (room, inside(count).unwrap_or(count))
+}
+
+/// Whether a cell could be a column's name, and is not a missing value.
+fn is_name(cell: &str) -> bool {
+    let is_missing =
+        ["nan", "inf", "infinity", "n/a", "na", "null", "none"].contains(&&*cell.to_lowercase());
+    cell.starts_with(char::is_alphabetic) && !is_missing
 }
 
 fn is_number(text: &str) -> bool {

@@ -134,7 +134,7 @@ impl Block {
         line_ends(self.text.get(Span::new(0, self.text.len())), &mut self.ends);
         let text = self.checked()?;
         let format = self.format(text)?;
-        let (mut start, mut number) = (0, self.first_line);
+        let (mut start, mut number, mut room) = (0, self.first_line, String::new());
         let unended = (!text.ends_with(['\n', '\r'])).then_some(text.len());
         for end in self.ends.iter().map(|&end| end as usize).chain(unended) {
             if end < start {
@@ -145,7 +145,7 @@ impl Block {
             let row = if line.len() > MAX_LINE {
                 Err(too_long())
             } else {
-                format.parse(line, number == 1)
+                format.parse(line, number == 1, &mut room)
             };
             row.and_then(&mut each).map_err(|cause| self.origin.error(number, cause))?;
             start = end + 1 + usize::from(text.as_bytes()[end..].starts_with(b"\r\n"));
