@@ -1,5 +1,7 @@
 //! Runs a batch call. Helper threads start on the first strings while Python's reads the rest.
 
+use std::cell::RefCell;
+
 use crossbeam_channel::unbounded;
 use ngramx::Batch;
 use numpy::PyReadonlyArray1;
@@ -12,6 +14,18 @@ const ROUND: usize = 64;
 /// Long texts end a part early.
 const BYTES_AN_ITEM: usize = 128;
 
+thread_local!(static SPARES: RefCell<Vec<Batch>> = RefCell::default());
+
+/// Faulting in new buffers would be a tenth of a short call. A thread keeps a few megabytes.
+fn recycle(mut part: Batch) {
+    SPARES.with_borrow_mut(|spares| {
+        if spares.len() < ROUND && part.bytes() <= 64 << 10 {
+            part.clear();
+            spares.push(part);
+        }
+    });
+}
+
 /// Gives `work` parts of up to `size` texts, in which a null has weight zero.
 pub fn map<R: Send>(
     texts: &Bound<PyAny>,
@@ -23,7 +37,7 @@ pub fn map<R: Send>(
     let (py, mut items) = (texts.py(), texts.try_iter()?.enumerate());
     let threads = threads.unwrap_or_else(ngramx::default_threads);
     let mut read = || -> PyResult<(Batch, bool)> {
-        let mut part = Batch::with_capacity(size.min(items.size_hint().0));
+        let mut part = SPARES.with_borrow_mut(Vec::pop).unwrap_or_default();
         for (index, item) in &mut items {
             let item = item?;
             let text = text_or_null(&item).map_err(|cause| bad_item(index + 1, cause))?;
@@ -38,10 +52,13 @@ pub fn map<R: Send>(
     loop {
         let (first, mut more) = read()?;
         if !more {
-            return keep(py.detach(|| work(&first)).map_err(raise)?);
+            let result = py.detach(|| work(&first));
+            recycle(first);
+            return keep(result.map_err(raise)?);
         }
         let (queue, parts) = unbounded();
-        let helper = || Vec::from_iter(parts.iter().map(|(index, part)| (index, work(&part))));
+        let helper =
+            || Vec::from_iter(parts.iter().map(|(index, part)| (index, work(&part), part)));
         let mut results = std::thread::scope(|scope| {
             let (queue, mut helpers) = (queue, Vec::new());
             let _ = queue.send((0, first));
@@ -68,7 +85,10 @@ pub fn map<R: Send>(
             }))
         })?;
         results.sort_unstable_by_key(|result| result.0);
-        results.into_iter().try_for_each(|(_, result)| keep(result.map_err(raise)?))?;
+        for (_, result, part) in results {
+            recycle(part);
+            keep(result.map_err(raise)?)?;
+        }
         if !more {
             return Ok(());
         }

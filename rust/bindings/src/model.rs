@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ngramx::{Batch, Edges, WordId};
-use numpy::PyArray1;
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -90,18 +90,28 @@ impl Model {
         eos: bool,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let mut scores = Vec::new();
+        let mut parts = Vec::new();
         batch::map(
             texts,
             SCORE_PART,
             threads,
             |part| score_part(&self.0, part, Edges { bos, eos }),
             |part| {
-                scores.extend(part);
+                parts.push(part);
                 Ok(())
             },
         )?;
-        Ok(PyArray1::from_slice(texts.py(), &scores))
+        if let [scores] = &parts[..] {
+            return Ok(PyArray1::from_slice(texts.py(), scores));
+        }
+        let array = PyArray1::zeros(texts.py(), parts.iter().map(Vec::len).sum::<usize>(), false);
+        array
+            .readwrite()
+            .as_slice_mut()?
+            .iter_mut()
+            .zip(parts.iter().flatten())
+            .for_each(|(to, from)| *to = *from);
+        Ok(array)
     }
 
     /// Scores an Arrow column on this thread. A row of weight zero is a null.

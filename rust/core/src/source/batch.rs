@@ -8,11 +8,6 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Room for this many typical queries.
-    pub fn with_capacity(items: usize) -> Self {
-        Self { text: String::with_capacity(32 * items), items: Vec::with_capacity(items) }
-    }
-
     /// Adds a text that stands for `weight` copies of itself.
     #[inline]
     pub fn push(&mut self, text: &str, weight: u64) {

@@ -62,12 +62,13 @@ impl TextBuffer {
         &mut self.bytes[start..self.len]
     }
 
-    /// Grows by a quarter, not double, because capacity counts against the budget.
+    /// Once large, grows by a quarter and not double, because capacity counts against the budget.
     #[cold]
     fn make_room(&mut self) {
         let needed = self.len + PADDING;
         if self.bytes.capacity() < needed {
-            self.bytes.reserve_exact(needed + needed / 4 - self.bytes.len());
+            self.bytes
+                .reserve_exact(needed + (needed / 4).max(needed.min(128 << 10)) - self.bytes.len());
         }
         self.bytes.resize((needed + 4096).min(self.bytes.capacity()), 0);
     }
