@@ -2,8 +2,9 @@
 
 import io
 import os
+import select
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -86,8 +87,10 @@ class Sources:
     def _add_stream(self, stream: Any, name: str) -> None:
         # `read1` returns what has arrived, so that a pipe is answered line by line.
         read = partial(getattr(stream, "read1", stream.read), _BLOCK)
-        if not isinstance(stream, io.TextIOBase):
-            blocks: Iterator[bytes] = iter(read, b"")
+        if os.name == "posix" and stream is getattr(sys.__stdin__, "buffer", None):
+            blocks = _polled_stdin(read)
+        elif not isinstance(stream, io.TextIOBase):
+            blocks = iter(read, b"")
         elif self._encoding is None:
             blocks = (text.encode(errors="surrogatepass") for text in iter(read, ""))
         else:
@@ -125,6 +128,17 @@ class Sources:
                 'and a count as .tsv. If each line is just a query, set format to "lines"'
             )
         return self._format or ("counts-last" if suffix == ".tsv" else self._otherwise)
+
+
+def _polled_stdin(read: Callable[[], bytes]) -> Iterator[bytes]:
+    """Gives empty blocks while waiting. A plain read misses a Ctrl-C that comes just before it."""
+    while True:
+        if not select.select([0], [], [], 0.1)[0]:
+            yield b""
+        elif block := read():
+            yield block
+        else:
+            return
 
 
 def refuse_overwrite(output: Path | None, source: Path) -> None:

@@ -111,7 +111,8 @@ impl Pump<'_> {
                 Err(SendTimeoutError::Timeout(unsent)) => message = unsent,
                 result => {
                     self.is_open = result.is_ok();
-                    return Ok(());
+                    // The next item may be a long wait away, and only a new signal would end that.
+                    return py.check_signals();
                 }
             }
         }
