@@ -13,6 +13,9 @@ PLAIN = ["a", "b", "c", "d", "e"]
 ODD = ["A", "ｂ", "\ufeffc", "c++", "ёж", "ЁЖ", "ﬁ", "fi", "é", "e\u0301", "<S>", "x" * 70]
 SPACES = [" ", " ", " ", " ", "  ", "\t", "\n", "\xa0", "\u3000"]
 
+SMOOTHINGS = ["kneser-ney", "witten-bell", "stupid-backoff", "mle"]
+smoothings = st.sampled_from(["kneser-ney", *SMOOTHINGS])
+smoothed = st.sampled_from(["kneser-ney", "witten-bell"])
 tokenizers = st.sampled_from(["query", "verbatim"])
 words = st.sampled_from([*PLAIN * 6, *ODD, *MARKERS])
 
@@ -33,12 +36,13 @@ logs = st.lists(st.tuples(lines, counts), min_size=1, max_size=25).filter(count_
 
 
 @st.composite
-def options(draw):
+def options(draw, smoothings=smoothings):
     order = draw(st.sampled_from(ORDERS))
     thresholds = st.lists(st.integers(0, 3), min_size=1, max_size=min(order, 4)).map(sorted)
     return {
         "order": order,
         "tokenizer": draw(tokenizers),
+        "smoothing": draw(smoothings),
         "weights": draw(st.sampled_from(["count", "log", "once"])),
         "prune": draw(st.none() | thresholds),
         "max_vocab": draw(st.none() | st.integers(1, 6)),

@@ -1,6 +1,6 @@
 """A slow, plain reference for the engine, sharing no code with it.
 
-The estimator is interpolated modified Kneser-Ney (Chen and Goodman, 1998).
+The estimators are those of Chen and Goodman (1998), and of Brants and others (2007).
 """
 
 import math
@@ -75,11 +75,47 @@ def cut_vocabulary(queries, max_vocab):
     return cut
 
 
+def log10(probability):
+    return math.log10(probability) if probability else -math.inf
+
+
+class Estimate:
+    """An n-gram keeps its count less the discount, or nothing if it was dropped. What it does not
+    keep goes to its context's back-off."""
+
+    def __init__(self, counts, survivors, order, smoothing):
+        counts = {gram: count for gram, count in counts.items() if gram != (BOS,)}
+        orders = range(1, order + 1) if smoothing == "kneser-ney" else []
+        estimated = {
+            n: estimate_discounts(Counter(a for gram, a in counts.items() if len(gram) == n))
+            for n in orders
+        }
+        self.discounts = [estimated[n] or FALLBACK for n in orders]
+        self.fallback_orders = [n for n in orders if not estimated[n]]
+
+        self.kept, self.total, self.freed = Counter(), Counter(), Counter()
+        for gram, a in counts.items():
+            discount = self.discounts[len(gram) - 1][min(a, 3) - 1] if orders else 0
+            discount = discount if gram in survivors else a
+            novelty = smoothing == "witten-bell"
+            self.kept[gram] = a - discount
+            self.total[gram[:-1]] += a + novelty
+            self.freed[gram[:-1]] += discount + novelty
+
+
 class Oracle:
     def __init__(
-        self, log, order=5, *, tokenizer="query", prune=None, max_vocab=None, weights="count"
+        self,
+        log,
+        order=5,
+        *,
+        tokenizer="query",
+        smoothing="kneser-ney",
+        prune=None,
+        max_vocab=None,
+        weights="count",
     ):
-        self.order, self.tokenizer = order, tokenizer
+        self.order, self.tokenizer, self.smoothing = order, tokenizer, smoothing
         queries = {q: WEIGHTS[weights](n) for q, n in count_queries(log, tokenizer).items()}
         raw = count_ngrams(cut_vocabulary(queries, max_vocab), order)
 
@@ -95,39 +131,50 @@ class Oracle:
         adjusted = {
             gram: count if len(gram) == order or gram[0] == BOS else predecessors[gram]
             for gram, count in raw.items()
-            if gram != (BOS,)
         }
+        self.raw = Estimate(raw, self.counts, order, smoothing)
+        self.estimate = (
+            Estimate(adjusted, self.counts, order, smoothing)
+            if smoothing == "kneser-ney"
+            else self.raw
+        )
+        self.discounts = self.estimate.discounts
+        self.fallback_orders = self.estimate.fallback_orders
 
-        orders = range(1, order + 1)
-        estimated = {
-            n: estimate_discounts(Counter(a for gram, a in adjusted.items() if len(gram) == n))
-            for n in orders
-        }
-        self.discounts = [estimated[n] or FALLBACK for n in orders]
-        self.fallback_orders = [n for n in orders if not estimated[n]]
-
-        # An n-gram keeps its adjusted count less the discount, or nothing if it was dropped.
-        # What it does not keep goes to its context's back-off.
-        self.kept, self.total, self.freed = Counter(), Counter(), Counter()
-        for gram, a in adjusted.items():
-            discount = self.discounts[len(gram) - 1][min(a, 3) - 1] if gram in self.counts else a
-            self.kept[gram] = a - discount
-            self.total[gram[:-1]] += a
-            self.freed[gram[:-1]] += discount
-
-    def probability(self, context, word):
+    def probability(self, context, word, *, at_edge=False):
+        """`at_edge` if the context reaches back to an open edge."""
+        estimate, gram = self.raw if at_edge else self.estimate, (*context, word)
+        if self.smoothing == "stupid-backoff":
+            if self.counts.get(gram):
+                return self.counts[gram] / estimate.total[context]
+            return 0.4 * (
+                self.probability(context[1:], word) if context else 1 / estimate.total[()]
+            )
         lower = self.probability(context[1:], word) if context else 1 / (len(self.vocab) - 1)
-        if context not in self.total:
+        if context not in estimate.total:
             return lower
-        gram = (*context, word)
-        return (self.kept[gram] + self.freed[context] * lower) / self.total[context]
+        return (estimate.kept[gram] + estimate.freed[context] * lower) / estimate.total[context]
+
+    def score_words(self, words, *, bos=True, eos=True):
+        """As a pattern scores them: without `bos`, the left edge is open."""
+        line = (BOS,) * bos + tuple(w if w in self.vocab else UNK for w in words) + (EOS,) * eos
+        return sum(
+            log10(
+                self.probability(
+                    line[max(0, at + 1 - self.order) : at],
+                    line[at],
+                    at_edge=not bos and at < self.order,
+                )
+            )
+            for at in range(bos, len(line))
+        )
 
     def explain(self, text, *, bos=True, eos=True):
         """(word, log10 probability, matched length, oov) for each token."""
         history, rows = (BOS,) * bos, []
         for word in tokenize(text, self.tokenizer) + (EOS,) * eos:
             history = (*history, word if word in self.vocab else UNK)[-self.order :]
-            score = math.log10(self.probability(history[:-1], history[-1]))
+            score = log10(self.probability(history[:-1], history[-1]))
             length = max(n for n in range(1, len(history) + 1) if history[-n:] in self.counts)
             rows.append((word, score, length, history[-1] == UNK))
         return rows
@@ -137,7 +184,8 @@ class Oracle:
 
     def fill(self, left, right):
         """The score of the completed query for every word that may stand in the gap."""
-        return {word: self.score(f"{left} {word} {right}") for word in self.vocab - set(MARKERS)}
+        scores = {word: self.score(f"{left} {word} {right}") for word in self.vocab - set(MARKERS)}
+        return {word: score for word, score in scores.items() if score > -math.inf}
 
     def ngrams(self, n):
         return {" ".join(gram): count for gram, count in self.counts.items() if len(gram) == n}

@@ -37,7 +37,8 @@ def assert_same_tables(model, oracle):
     for n in range(1, oracle.order + 1):
         assert sorted(model.ngrams(n)) == sorted(oracle.ngrams(n).items())
         assert len(model.ngrams(n)) == info["ngrams"][n - 1] == len(oracle.ngrams(n))
-        assert info["discounts"][n - 1] == pytest.approx(oracle.discounts[n - 1])
+
+    assert info["discounts"] == [pytest.approx(amounts) for amounts in oracle.discounts]
     words = sorted(oracle.vocab - set(MARKERS), key=lambda w: (-oracle.counts[w,], w.encode()))
     assert list(model.vocab) == [UNK, BOS, EOS, *words]
 
@@ -77,7 +78,7 @@ def test_a_count_is_right_or_refused(log, options, probes):
             assert may_have_dropped and gram not in oracle.counts
 
 
-@given(corpora.logs, corpora.options(), probe_lists)
+@given(corpora.logs, corpora.options(corpora.smoothed), probe_lists)
 def test_every_context_sums_to_one(log, options, probes):
     model = ngramx.train(log, **options)
     contexts = {(), *count_ngrams(count_queries(log + probes, options["tokenizer"]), 6)}
@@ -89,7 +90,7 @@ def test_every_context_sums_to_one(log, options, probes):
             )
 
 
-@given(corpora.logs, corpora.options(), corpora.logs)
+@given(corpora.logs, corpora.options(corpora.smoothed), corpora.logs)
 def test_perplexity_equals_the_oracle(log, options, held_out):
     oracle = Oracle(log, **options)
     tokens = [

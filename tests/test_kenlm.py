@@ -105,15 +105,18 @@ def read_arpa(model):
     return entries
 
 
-@given(corpora.logs, corpora.options())
+@given(corpora.logs, corpora.options(corpora.smoothed))
 def test_arpa_has_the_usual_layout_and_the_oracles_numbers(log, options):
     entries, oracle = read_arpa(ngramx.train(log, **options)), Oracle(log, **options)
+    estimate = oracle.estimate
     assert entries.keys() == oracle.counts.keys()
     for gram, (score, *backoff) in entries.items():
         expected = -99 if gram == (BOS,) else math.log10(oracle.probability(gram[:-1], gram[-1]))
         assert score == pytest.approx(expected, abs=1e-5)
         if backoff:
-            freed = 1 if gram[-1] == EOS else oracle.freed.get(gram, 1) / oracle.total.get(gram, 1)
+            freed = (
+                1 if gram[-1] == EOS else estimate.freed.get(gram, 1) / estimate.total.get(gram, 1)
+            )
             assert backoff[0] == pytest.approx(math.log10(freed), abs=1e-5)
 
 

@@ -3,17 +3,19 @@ import pickle
 import corpora
 import ngramx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import tokenize
 
 syntax = st.sampled_from([*"\\*|[]{}:….@＊［ \t\xa0aЯ1,", "...", "<s>"])
+pieces = st.sampled_from(["*", " * ", "word", "w", "*{1,2}", "{", "0", "}", "|w", "Σ", "\u0301"])
+TOKENIZERS = ["query", "words", "verbatim", "chars"]
 texts = st.lists(syntax | st.characters(max_codepoint=0x24F), max_size=12).map("".join)
 
 
 @pytest.fixture(scope="module")
 def models():
-    return {name: ngramx.train(["word"], tokenizer=name) for name in ("query", "verbatim")}
+    return {name: ngramx.train(["word"], tokenizer=name) for name in TOKENIZERS}
 
 
 @pytest.mark.parametrize(
@@ -39,6 +41,9 @@ def test_brackets_spaces_and_case_change_nothing(demo, pattern):
         (r"[* a\\]", "word a\\"),
         (":) site:example.org *", ":) site:example.org word"),
         ("wait... *", "wait... word"),
+        (r"\... * \…", "... word ..."),
+        ("{a} WO*|site:*", "{a} word"),
+        ("unseen|WORD|<s>", "word"),
         # It becomes a star only after the pattern has been parsed.
         ("＊ *", "* word"),
     ],
@@ -61,13 +66,15 @@ def test_escaped_text_never_has_a_gap(models, text):
         models["query"].fill(ngramx.escape(text))
 
 
-@given(texts, texts)
-def test_any_pattern_is_filled_or_refused_with_a_position(models, left, right):
-    pattern = f"{left} * {right}"
+@settings(max_examples=settings().max_examples * 10)
+@given(st.lists(syntax | pieces, max_size=10).map("".join), st.sampled_from(TOKENIZERS))
+def test_any_pattern_is_filled_or_refused_with_a_position(models, pattern, tokenizer):
     try:
-        assert models["query"].fill(pattern)[0].word == "word"
+        fills = models[tokenizer].fill(pattern, 3)
     except ngramx.PatternError as error:
-        assert pattern[error.position] in "\\*|[]:.…"
+        assert error.position < max(len(pattern), 1)
+    else:
+        assert all(set(fill.words) <= set(models[tokenizer].vocab[3:]) for fill in fills)
 
 
 @pytest.mark.parametrize(
@@ -77,19 +84,31 @@ def test_any_pattern_is_filled_or_refused_with_a_position(models, left, right):
         ("[download without]", 0, "use score"),
         (" [download *", 1, "never closed"),
         (r"[download * \]", 0, "never closed"),
-        ("download *]", 9, "not supported"),
+        ("download *]", 10, "brackets"),
         ("a [b] *", 2, "brackets"),
         ("* a\\", 3, "backslash"),
-        ("скачать * *", 10, "second gap"),
-        ("[... without *]", 1, "open edges"),
-        ("without * …", 10, "open edges"),
-        ("a *{1,3}", 2, "not supported"),
-        ("regist*", 6, "not supported"),
-        ("*ing", 0, "not supported"),
-        ("* in|on", 4, "choices"),
-        ("*:NOUN", 0, "not supported"),
+        ("скачать ... *", 8, "only the two edges"),
+        ("[... ...]", 0, "use score"),
+        ("a *{3,1}", 3, "smaller number first"),
+        ("a *{1,}", 3, "range"),
+        ("a *{0}", 3, "range"),
+        ("a *{1,3}s", 3, "stands alone"),
+        ("a*{1,3}", 2, "only a lone"),
+        ("a **", 2, "several words"),
+        ("* in|", 4, "each side"),
+        ("* in | on", 5, "each side"),
+        ("* in||on", 5, "each side"),
+        (r"in|on\ top", 3, "not one word"),
+        ("*:NOUN", 1, "word classes"),
         ("* :@books", 2, "word classes"),
+        ("a *{17}", 2, "16 words at most"),
+        ("*{99999999999999999999}", 1, "range"),
+        ("* " * 100_000, 32, "16 words at most"),
+        ("*{0,1} a " * 9, 72, "256 ways"),
+        ("|".join(["a*"] * 65), 192, "64 shapes"),
+        ("* " + "a" * 2**20, 0, "limit of 1 MiB"),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_bad_pattern_gives_its_cause_and_position(demo, pattern, position, cause):
     with pytest.raises(ngramx.PatternError, match=cause) as caught:
@@ -105,5 +124,5 @@ def test_a_batch_reports_its_first_bad_pattern(demo):
 
 def test_the_position_survives_a_trip_between_processes(demo):
     with pytest.raises(ngramx.PatternError) as caught:
-        demo.fill("a * *")
+        demo.fill("a * |")
     assert pickle.loads(pickle.dumps(caught.value)).position == 4

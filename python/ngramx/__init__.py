@@ -11,13 +11,23 @@ from .errors import (
     BudgetError,
     Error,
     InputError,
+    LimitError,
     ModelError,
     OptionError,
     PatternError,
     UnknownCountError,
 )
 from .model import Model, load
-from .results import Ngrams, Perplexity, TokenScore, Vocabulary
+from .results import (
+    Evidence,
+    Explanation,
+    Fills,
+    Ngrams,
+    Perplexity,
+    Support,
+    TokenScore,
+    Vocabulary,
+)
 from .training import demo, train
 
 __version__ = VERSION
@@ -26,14 +36,19 @@ __all__ = [
     "BudgetError",
     "Counts",
     "Error",
+    "Evidence",
+    "Explanation",
     "Fill",
+    "Fills",
     "InputError",
+    "LimitError",
     "Model",
     "ModelError",
     "Ngrams",
     "OptionError",
     "PatternError",
     "Perplexity",
+    "Support",
     "TokenScore",
     "UnknownCountError",
     "Vocabulary",

@@ -1,6 +1,7 @@
 """Checks the types of options. The engine checks their meaning."""
 
 import codecs
+import numbers
 import operator
 import os
 import re
@@ -28,6 +29,12 @@ def whole(name: str, value: Any) -> int:
 
 def whole_or_none(name: str, value: Any) -> int | None:
     return None if value is None else whole(name, value)
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise OptionError(f"{name} must be a number, not {value!r}")
+    return float(value)
 
 
 def word(name: str, value: Any) -> str:

@@ -31,3 +31,7 @@ class UnknownCountError(Error, ValueError):
 
 class BudgetError(Error):
     """The vocabulary does not fit the memory budget."""
+
+
+class LimitError(Error, ValueError):
+    """An exact answer would take too long. The message says what to ask instead."""

@@ -1,14 +1,15 @@
 """A trained model, and everything that can be asked of it."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _native, _options, _tasks
-from ._native import Fill
+
 from ._options import FilePath
 from ._sources import Source, Sources, check_iterable
-from .results import Ngrams, Perplexity, TokenScore, Vocabulary
+from .results import Explanation, Fills, Ngrams, Perplexity, TokenScore, Vocabulary
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,13 +41,13 @@ class Model(_native.Model):
         _check_batch("texts", texts, threads)
         return self._score_batch(texts, bos, eos, threads)
 
-    def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> list[TokenScore]:
+    def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> Explanation:
         """The score of each token, and the length of the n-gram behind it.
 
         >>> [(t.word, t.length, t.oov) for t in ngramx.demo().explain("Download xyzzy")]
         [('download', 2, False), ('xyzzy', 1, True), ('</s>', 1, False)]
         """
-        return [TokenScore(*token) for token in self._explain(text, bos, eos)]
+        return Explanation(map(TokenScore._make, self._explain(text, bos, eos)))
 
     def perplexity(
         self,
@@ -64,27 +65,56 @@ class Model(_native.Model):
         job, sources = _options.job(threads), Sources(source, format, encoding)
         return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.pipes))
 
-    def fill(self, pattern: str, k: int = 10) -> list[Fill]:
-        """The exact best `k` words for the `*`, by the probability of the completed query.
+    def fill(
+        self, pattern: str, k: int = 10, *, probabilities: bool = False, beam: int | None = None
+    ) -> Fills:
+        """The exact best `k` ways to fill a pattern, by the probability of the completed query.
+
+        Args:
+            pattern: Text with gaps: `*`, `*{1,3}`, `regist*` or `in|on|at`. `...` opens an edge.
+            k: How many to find. Fills that have no probability are left out.
+            probabilities: Gives each fill its `.probability` among all the possible fills.
+            beam: Keeps only this many partial fills at each word, and so may miss some of the
+                best. Without it, a search that would take too long raises `LimitError`.
 
         >>> ngramx.demo().fill("[download without *]")[0].text
         'download without registration'
+        >>> ngramx.demo().fill("[... how to * * tie ...]")[0].words
+        ('tie', 'a')
         """
-        return self._fill(
-            pattern, k if type(k) is int and 0 <= k < 2**63 else _options.whole("k", k)
-        )
+        if not (type(k) is int and 0 <= k < 2**63 and beam is None):
+            k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
+        return self._fill(pattern, k, bool(probabilities), beam)
 
     @overload
     def fill_batch(
-        self, patterns: Iterable[str], k: int = 10, *, threads: int | None = None
-    ) -> list[list[Fill]]: ...
+        self,
+        patterns: Iterable[str],
+        k: int = 10,
+        *,
+        probabilities: bool = False,
+        beam: int | None = None,
+        threads: int | None = None,
+    ) -> list[Fills]: ...
     @overload
     def fill_batch(
-        self, patterns: Iterable[str | None], k: int = 10, *, threads: int | None = None
-    ) -> Sequence[list[Fill] | None]: ...
+        self,
+        patterns: Iterable[str | None],
+        k: int = 10,
+        *,
+        probabilities: bool = False,
+        beam: int | None = None,
+        threads: int | None = None,
+    ) -> Sequence[Fills | None]: ...
     def fill_batch(
-        self, patterns: Iterable[str | None], k: int = 10, *, threads: int | None = None
-    ) -> Sequence[list[Fill] | None]:
+        self,
+        patterns: Iterable[str | None],
+        k: int = 10,
+        *,
+        probabilities: bool = False,
+        beam: int | None = None,
+        threads: int | None = None,
+    ) -> Sequence[Fills | None]:
         """The fills of each pattern, or `None` for a null.
 
         >>> fills = ngramx.demo().fill_batch(["download * registration", "скачать без *"])
@@ -92,7 +122,81 @@ class Model(_native.Model):
         ['without', 'регистрации']
         """
         _check_batch("patterns", patterns, threads)
-        return self._fill_batch(patterns, _options.whole("k", k), threads)
+        k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
+        return self._fill_batch(patterns, k, bool(probabilities), beam, threads)
+
+    def predict(self, context: str, k: int = 10, *, bos: bool = True) -> Fills:
+        """The likeliest next words. Each `.score` and `.probability` is that of the one word.
+
+        >>> ngramx.demo().predict("download without")[0].word
+        'registration'
+        """
+        if not (type(k) is int and 0 <= k < 2**63):
+            k = _options.whole("k", k)
+        return self._predict(context, k, bos)
+
+    def distribution(self, context: str, *, bos: bool = True) -> "NDArray[np.float64]":
+        """The probability of each word of `vocab` after the context, `</s>` and `<unk>` too.
+
+        >>> model = ngramx.demo()
+        >>> model.vocab[model.distribution("download without").argmax()]
+        'registration'
+        """
+        return self._distribution(context, bos)
+
+    def complete(self, prefix: str, k: int = 10, *, beam: int | None = None) -> Fills:
+        """The likeliest whole queries that start with these characters. `beam` is as in `fill`.
+
+        >>> ngramx.demo().complete("download witho")[0].text
+        'download without registration'
+        """
+        return self._complete(prefix, _options.whole("k", k), _options.whole_or_none("beam", beam))
+
+    def reorder(self, text: str, k: int = 10) -> Fills:
+        """The likeliest orders of up to 12 words, each with its `.probability` among them all.
+
+        >>> [(fill.text, fill.count) for fill in ngramx.train({"red shoes": 3}).reorder("shoes red")]
+        [('red shoes', 3), ('shoes red', 0)]
+        """
+        return self._reorder(text, _options.whole("k", k))
+
+    def sample(
+        self,
+        n: int,
+        *,
+        seed: int | None = None,
+        temperature: float = 1.0,
+        prefix: str = "",
+        max_words: int = 1000,
+    ) -> list[str]:
+        """Draws `n` queries. None is empty, and `<unk>` is never drawn.
+
+        Args:
+            n: How many.
+            seed: The same seed and model give the same queries.
+            temperature: Below 1 favours likely words, and above 1 rare ones.
+            prefix: Words that every query starts with.
+            max_words: A query is cut off after this many drawn words.
+
+        >>> ngramx.demo().sample(1, seed=1, prefix="download without", temperature=0.1)
+        ['download without registration']
+        """
+        parts = self._sample_parts(n, seed, temperature, prefix, max_words)
+        return [query for part in parts for query in part]
+
+    def _sample_parts(
+        self, n: int, seed: int | None, temperature: float, prefix: str, max_words: int
+    ) -> Iterator[list[str]]:
+        n = _options.whole("n", n)
+        samples = self._sampler(
+            prefix,
+            int.from_bytes(os.urandom(8), "big") if seed is None else _options.whole("seed", seed),
+            _options.number("temperature", temperature),
+            _options.whole("max_words", max_words),
+        )
+        while n:
+            yield (part := samples.take(n))
+            n -= len(part)
 
     def count(self, phrase: str) -> int:
         """How often a phrase occurred. `<s>` and `</s>` tie it to a query's start and end.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
-from . import _native
+from . import _display, _native
 
 
 class TokenScore(NamedTuple):
@@ -17,6 +17,42 @@ class TokenScore(NamedTuple):
     oov: bool
 
 
+class Explanation(list[TokenScore]):
+    """A list of `TokenScore` that a notebook shows as a table."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        return _display.html(TokenScore._fields, self, len(self))
+
+
+class Support(NamedTuple):
+    """An n-gram that the model has."""
+
+    text: str
+    count: int | None  # type: ignore[assignment]
+    """`None` in a model without counts."""
+
+
+class Evidence(NamedTuple):
+    """What speaks for one word of a fill. A side is `None` if the word was never seen beside it."""
+
+    word: str
+    left: Support | None
+    """The longest n-gram that ends with the word."""
+    right: Support | None
+    """The longest that starts with it."""
+
+
+class Fills(list[_native.Fill]):
+    """A list of `Fill`, best first, that a notebook shows as a table."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        return _display.html(*_display.fill_table(self, with_evidence=True), len(self))
+
+
 class Perplexity(NamedTuple):
     """How well a model predicts some text. Lower is better, and `float()` gives `value`."""
 
@@ -28,6 +64,9 @@ class Perplexity(NamedTuple):
 
     def __float__(self) -> float:
         return self.value
+
+    def _repr_html_(self) -> str:
+        return _display.html(self._fields, [self], 1)
 
 
 class Vocabulary(Sequence[str]):
@@ -88,3 +127,6 @@ class Ngrams:
 
     def __repr__(self) -> str:
         return f"<ngramx.Ngrams: {self._size:,} of order {self._order}>"
+
+    def _repr_html_(self) -> str:
+        return _display.html(["ngram", "count"], self, len(self))

@@ -12,6 +12,7 @@ pyo3::import_exception!(ngramx.errors, PatternError);
 pyo3::import_exception!(ngramx.errors, ModelError);
 pyo3::import_exception!(ngramx.errors, UnknownCountError);
 pyo3::import_exception!(ngramx.errors, BudgetError);
+pyo3::import_exception!(ngramx.errors, LimitError);
 
 #[cold]
 pub fn raise(error: Error) -> PyErr {
@@ -22,6 +23,7 @@ pub fn raise(error: Error) -> PyErr {
         Error::Pattern { position, .. } => PatternError::new_err((message, position)),
         Error::File { .. } => ModelError::new_err(message),
         Error::UnknownCount(_) => UnknownCountError::new_err(message),
+        Error::Limit(_) => LimitError::new_err(message),
         Error::Budget(_) => BudgetError::new_err(message),
         // Given a code, `OSError` picks its own subclass.
         Error::Io { source, .. } => match source.raw_os_error().filter(|_| cfg!(unix)) {

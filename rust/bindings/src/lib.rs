@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use crate::fill::{Fill, escape};
     #[pymodule_export]
-    use crate::model::{Model, Ngrams, load, load_lazily, train};
+    use crate::model::{Model, Ngrams, Samples, load, load_lazily, train};
     #[pymodule_export]
     use crate::pipe::Pipe;
     #[pymodule_export]

@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
-use ngramx::{Batch, Edges, WordId};
+use ngramx::{Batch, Edges, FillOptions, Fills, SampleOptions, Sampler, WordId};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::convert::{InputError, choice, raise, to_json};
 use crate::pipe::{SourceSpec, sources};
-use crate::task::{Job, Settings, Task};
+use crate::task::{Job, Settings, TICK, Task};
 use crate::{batch, convert, fill};
 
 /// The texts, and the fills, that one thread takes at a time.
@@ -53,7 +54,7 @@ pub fn load_lazily(py: Python, path: PathBuf) -> PyResult<Model> {
 }
 
 #[inline]
-fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
+pub fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
     convert::text(value).map_err(InputError::new_err)
 }
 
@@ -64,6 +65,18 @@ fn score_part(model: &ngramx::Model, part: &Batch, edges: Edges) -> ngramx::Resu
         .filter(|((_, weight), _)| *weight == 0)
         .for_each(|(_, score)| *score = f64::NAN);
     Ok(scores)
+}
+
+impl Model {
+    #[inline]
+    fn search<'py>(
+        &self,
+        text: &Bound<'py, PyAny>,
+        work: impl FnOnce(&str) -> ngramx::Result<Fills> + Send,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, text) = (text.py(), string(text)?);
+        fill::to_list(py, &self.0, py.detach(|| work(text)).map_err(raise)?)
+    }
 }
 
 #[pymethods]
@@ -164,25 +177,83 @@ impl Model {
         })
     }
 
-    fn _fill<'py>(&self, pattern: &Bound<'py, PyAny>, k: usize) -> PyResult<Bound<'py, PyList>> {
-        let (py, pattern) = (pattern.py(), string(pattern)?);
-        fill::to_list(py, py.detach(|| self.0.fill(pattern, k)).map_err(raise)?)
+    fn _fill<'py>(
+        &self,
+        pattern: &Bound<'py, PyAny>,
+        k: usize,
+        probabilities: bool,
+        beam: Option<usize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.search(pattern, |pattern| self.0.fill(pattern, FillOptions { k, probabilities, beam }))
+    }
+
+    fn _complete<'py>(
+        &self,
+        prefix: &Bound<'py, PyAny>,
+        k: usize,
+        beam: Option<usize>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.search(prefix, |prefix| self.0.complete(prefix, k, beam))
+    }
+
+    fn _reorder<'py>(&self, text: &Bound<'py, PyAny>, k: usize) -> PyResult<Bound<'py, PyAny>> {
+        self.search(text, |text| self.0.reorder(text, k))
+    }
+
+    fn _predict<'py>(
+        &self,
+        context: &Bound<'py, PyAny>,
+        k: usize,
+        bos: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.search(context, |context| self.0.predict(context, k, bos))
+    }
+
+    fn _distribution<'py>(
+        &self,
+        context: &Bound<'py, PyAny>,
+        bos: bool,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, context) = (context.py(), string(context)?);
+        let array = PyArray1::zeros(py, self.0.vocabulary_size(), false);
+        let mut writable = array.readwrite();
+        let out = writable.as_slice_mut()?;
+        py.detach(|| self.0.distribution(context, bos, out)).map_err(raise)?;
+        drop(writable);
+        Ok(array)
+    }
+
+    fn _sampler(
+        &self,
+        prefix: &Bound<PyAny>,
+        seed: u64,
+        temperature: f64,
+        max_words: usize,
+    ) -> PyResult<Samples> {
+        let options = SampleOptions { seed, temperature, max_words };
+        let samples = Samples { model: self.0.clone(), prefix: string(prefix)?.into(), options };
+        Sampler::new(&self.0, &samples.prefix, options).map_err(raise)?;
+        Ok(samples)
     }
 
     fn _fill_batch<'py>(
         &self,
         patterns: &Bound<'py, PyAny>,
         k: usize,
+        probabilities: bool,
+        beam: Option<usize>,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyList>> {
         let (py, lists) = (patterns.py(), PyList::empty(patterns.py()));
         let fill = |(pattern, weight): (&str, u64)| {
-            (weight > 0).then(|| self.0.fill(pattern, k)).transpose()
+            (weight > 0)
+                .then(|| self.0.fill(pattern, FillOptions { k, probabilities, beam }))
+                .transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
         batch::map(patterns, (FILL_PART / k.max(10)).max(1), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
-                lists.append(fills.map(|fills| fill::to_list(py, fills)).transpose()?)
+                lists.append(fills.map(|fills| fill::to_list(py, &self.0, fills)).transpose()?)
             })
         })?;
         Ok(lists)
@@ -228,6 +299,32 @@ impl Model {
     fn _to_arpa(&self, path: PathBuf, job: &Job) -> PyResult<Task> {
         let model = self.0.clone();
         Task::spawn(job, move |job, _| model.to_arpa(&path, job))
+    }
+}
+
+/// A series of drawn queries.
+#[pyclass]
+pub struct Samples {
+    model: Arc<ngramx::Model>,
+    prefix: String,
+    /// Its seed is where the series goes on.
+    options: SampleOptions,
+}
+
+#[pymethods]
+impl Samples {
+    /// The next queries: at least one and up to `most`, as many as take a moment.
+    fn take(&mut self, py: Python, most: usize) -> PyResult<Vec<String>> {
+        py.detach(|| {
+            let mut sampler = Sampler::new(&self.model, &self.prefix, self.options)?;
+            let (start, mut queries) = (Instant::now(), Vec::new());
+            while queries.len() < most && (queries.is_empty() || start.elapsed() < TICK) {
+                queries.push(sampler.query());
+            }
+            self.options.seed = sampler.seed();
+            Ok(queries)
+        })
+        .map_err(raise)
     }
 }
 

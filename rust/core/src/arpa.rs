@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::parallel::{self, Emit, Spares};
 use crate::query::{Cursor, Wave};
-use crate::store::{Node, Output};
+use crate::store::{Factor, Node, Output};
 use crate::text::TextBuffer;
 use crate::{Job, Model, Result, WordId};
 
@@ -18,13 +18,14 @@ struct Entries {
     /// End to end.
     words: Vec<WordId>,
     /// Each n-gram's node, and its context's back-off.
-    nodes: Vec<(Node, f32)>,
+    nodes: Vec<(Node, Factor)>,
     lines: TextBuffer,
 }
 
 impl Model {
     /// Writes the model in ARPA format. A failure leaves any old file as it was.
     pub fn to_arpa(&self, path: &Path, job: &Job) -> Result<()> {
+        self.info().require_distribution("be written as ARPA")?;
         let counts = &self.info().ngrams;
         job.begin(
             "writing",
@@ -86,12 +87,12 @@ impl Model {
                 wave.lines().zip(words.chunks(length)).zip(nodes)
             {
                 let lower = wave.probabilities[line].last().copied().unwrap_or(0.0);
-                write_log10(node.interpolate(context_backoff, lower), out);
+                write_log10(self.info().rule.apply(node.share, context_backoff, lower), out);
                 out.push(b"\t");
                 lexicon.join(words, out);
                 if has_backoff {
                     out.push(b"\t");
-                    write_log10(node.backoff.into(), out);
+                    write_log10(node.backoff.get(), out);
                 }
                 out.push(b"\n");
             }

@@ -46,6 +46,9 @@ pub enum Error {
     /// The model cannot know how often a phrase occurred.
     #[error("{0}")]
     UnknownCount(String),
+    /// An exact answer would take too long.
+    #[error("{0}")]
+    Limit(String),
     /// The vocabulary does not fit the memory budget.
     #[error("{0}")]
     Budget(String),

@@ -7,7 +7,8 @@
 //!     .into_iter()
 //!     .collect();
 //! let model = ngramx::train(vec![Source::from(log)], &Options::default(), None, &Job::default())?;
-//! assert_eq!(model.fill("[download without *]", 1)?.word(0), "registration");
+//! let fills = model.fill("[download without *]", 1)?;
+//! assert_eq!(fills.get(&model, 0).word(), "registration");
 //! # Ok::<(), ngramx::Error>(())
 //! ```
 //!
@@ -27,6 +28,7 @@ mod job;
 mod parallel;
 mod platform;
 mod query;
+mod sort;
 mod source;
 mod spill;
 mod store;
@@ -37,7 +39,10 @@ pub use error::{Error, Result};
 pub use estimate::{MAX_ORDER, Options, Smoothing, Weights, train};
 pub use job::{Job, MIN_MEMORY, Stage, default_threads};
 pub use platform::Allocator;
-pub use query::{Edges, Fills, LineStyle, Ngrams, Perplexity, TokenScore, escape};
+pub use query::{
+    Edges, Evidence, Fill, FillOptions, Fills, LineStyle, Ngrams, Perplexity, SampleOptions,
+    Sampler, Support, TokenScore, escape,
+};
 pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
-pub use store::{Info, Model, WordId};
+pub use store::{Info, Model, Origin, Rule, Training, WordId};
 pub use text::Tokenizer;

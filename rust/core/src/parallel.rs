@@ -75,6 +75,15 @@ pub fn for_each<T, S: Send>(
     })
 }
 
+/// [`for_each`] for work that has no state and cannot fail.
+pub fn each<T>(threads: usize, items: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    let work = |(): &mut (), item| {
+        work(item);
+        Ok(())
+    };
+    for_each(threads, items, || (), work).expect("the work cannot fail");
+}
+
 /// Buffers to use again, which saves faulting in new ones.
 #[derive(Default)]
 pub struct Spares<T>(Mutex<Vec<T>>);

@@ -23,11 +23,11 @@ use std::path::Path;
 use self::parcel::{Parcel, unexpected};
 use crate::count::{QUERY_TALLY_SHARE, Records, Staging, Tally, tally_queries};
 use crate::estimate::assemble::Assembler;
-use crate::estimate::key::{Key, with_key_size};
-use crate::estimate::sorter::{Sorted, Sorter};
+use crate::estimate::packing::with_key_size;
 use crate::estimate::survey::{self, Survey};
 use crate::estimate::vocabulary::{self, Totals, WORD_TALLY_SHARE};
-use crate::estimate::{build, plan, runs, windows};
+use crate::estimate::{build, plan, windows};
+use crate::sort::{Key, Sorted, Sorter, runs};
 use crate::source::nothing_in;
 use crate::store::{Kind, Output, Writer};
 use crate::{Job, Model, Options, Result, Source};
@@ -188,7 +188,7 @@ impl Plan {
             job: &Job,
         ) -> Result<()> {
             let windows = receive_windows::<K>(plan, parcels, keys, job)?;
-            build::build(plan, survey, windows, job, |piece| send(0, Parcel::piece(piece)))
+            build::build(plan, survey, windows, job, None, |piece| send(0, Parcel::piece(piece)))
         }
         let survey = open_survey(survey)?;
         with_key_size!(self.0.packing, run(&self.0, &survey, parcels, keys, send, job))

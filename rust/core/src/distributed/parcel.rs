@@ -93,7 +93,8 @@ impl<'a> Parcel<'a> {
             Label::Plan { options, totals, count_bytes } => {
                 let (counts, text) = split(count_bytes)?;
                 let counts: Vec<u64> = bytemuck::pod_collect_to_vec(counts);
-                let lexicon = LexiconBuf::new(text.split(|&byte| byte == b' ').take(counts.len()));
+                let words = Vec::from_iter(text.split(|&byte| byte == b' ').take(counts.len()));
+                let lexicon = LexiconBuf::new(words.len(), |id| words[id], 1);
                 Self::Plan(Box::new(Plan::with_vocabulary(
                     options,
                     totals,

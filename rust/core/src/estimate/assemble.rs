@@ -4,53 +4,53 @@
 //! In: pieces in order. A word's block of bigrams follows its last subtree, so the file does
 //! not show where the pieces were cut.
 
-use super::build::{Piece, Siblings};
+use super::build::{Bigram, Piece, Siblings};
 use super::plan::Plan;
-use super::predecessors::Transposer;
+use super::smoothing::{Discounts, Purse};
 use super::survey::{Census, Survey};
 use super::walk::Ngram;
-use crate::store::{Block, Cells, Keys, Trie, Unigram, Writer, section};
-use crate::{Info, Job, Model, Result, WordId};
+use crate::store::{Backlog, Draft, Factor, Origin, Training, Writer};
+use crate::{Info, Job, Model, Result, Smoothing, WordId};
 
 pub struct Assembler<'a, 'j> {
     plan: &'a Plan,
     survey: &'a Survey,
-    job: &'j Job,
-    writer: Writer<'j>,
-    /// Empty between calls, when its base is the length of the trie so far.
-    out: Cells,
+    threads: usize,
+    draft: Draft<'j>,
     word: WordId,
     continuations: Siblings,
-    unigrams: Vec<Unigram>,
     /// By word, the number of distinct words seen before it.
     adjusted: Vec<u32>,
-    transposer: Transposer<'a, 'j>,
+    trigram_discounts: Discounts,
+    /// By word, what turns the mass of a trigram that starts with `<s>` and that word into a share.
+    opening_scales: Vec<f64>,
+    /// For each bigram of the current word, the share of the trigram that puts `<s>` before it.
+    openings: Vec<Factor>,
 }
 
 impl<'a, 'j> Assembler<'a, 'j> {
     pub fn new(
         plan: &'a Plan,
         survey: &'a Survey,
-        mut writer: Writer<'j>,
+        writer: Writer<'j>,
         job: &'j Job,
     ) -> Result<Self> {
-        writer.begin(section::TRIE)?;
-
         Ok(Self {
             plan,
             survey,
-            job,
-            writer,
-            out: Cells::new(Keys::new(plan.kept_words)),
+            threads: plan.threads(job),
+            draft: Draft::new(plan.kept_words, survey.of_length(2).kept, writer, job)?,
             word: WordId::UNK,
-            continuations: Siblings::new(survey.of_length(2).discounts()),
-            unigrams: vec![
-                Unigram { probability: 0.0, backoff: 1.0, block: Block::NONE };
-                plan.kept_words
-            ],
+            continuations: Siblings::new(survey.discounts(plan, 2)),
             adjusted: vec![0; plan.ids()],
-            transposer: Transposer::new(plan, survey, job),
+            trigram_discounts: survey.discounts(plan, 3),
+            opening_scales: vec![0.0; plan.kept_words],
+            openings: Vec::new(),
         })
+    }
+
+    pub fn backlog(&self) -> Backlog<'j> {
+        self.draft.backlog()
     }
 
     pub fn add(&mut self, piece: &Piece) -> Result<()> {
@@ -63,27 +63,32 @@ impl<'a, 'j> Assembler<'a, 'j> {
                     plan.keeps_word(first) && plan.keeps_word(last) && plan.keeps_count(2, count);
                 let ngram =
                     Ngram { len: 2, first, last, count, adjusted: bigram.adjusted, is_kept };
-                let block = bigram.block.moved(piece.base + copied as u64, self.out.base);
+                let block = bigram.block.moved(piece.base + copied as u64, self.draft.position());
                 self.continuations.add(&ngram, bigram.backoff, block);
                 self.adjusted[last.index()] += 1;
                 if is_kept {
-                    self.transposer.note(bigram);
+                    self.note_opening(bigram);
                 }
             }
             let end = group[group.len() - 1].end as usize;
-            self.copy(&piece.cells[copied..end])?;
+            self.draft.push_subtrees(&piece.cells[copied..end])?;
             copied = end;
         }
         if copied < piece.cells.len() {
             self.move_to(piece.open_word)?;
-            self.copy(&piece.cells[copied..])?;
+            self.draft.push_subtrees(&piece.cells[copied..])?;
         }
         Ok(())
     }
 
-    fn copy(&mut self, cells: &[u32]) -> Result<()> {
-        self.out.base += cells.len() as u64;
-        self.writer.write(cells)
+    /// Takes each kept bigram. Those of `<s>` come before those of any ordinary word.
+    fn note_opening(&mut self, bigram: &Bigram) {
+        if bigram.first == WordId::BOS {
+            self.opening_scales[bigram.last.index()] = bigram.scale;
+        }
+        let is_kept = self.plan.options.order > 2 && self.plan.keeps_count(3, bigram.openings);
+        let mass = Purse::new(self.trigram_discounts).add(bigram.openings, is_kept);
+        self.openings.push(Factor::new(mass * self.opening_scales[bigram.first.index()]));
     }
 
     fn move_to(&mut self, word: WordId) -> Result<()> {
@@ -95,15 +100,15 @@ impl<'a, 'j> Assembler<'a, 'j> {
     }
 
     fn finish_word(&mut self) -> Result<()> {
-        self.transposer.add(self.word, &self.continuations)?;
-        let (backoff, block) = self.continuations.write(&mut self.out);
-        if let Some(unigram) = self.unigrams.get_mut(self.word.index()) {
-            (unigram.backoff, unigram.block) = (backoff, block);
+        let mut written = Ok(());
+        let backoff = self.continuations.finish(|children, scale| {
+            written = self.draft.push_bigrams(self.word, children, scale, &self.openings);
+        });
+        self.openings.clear();
+        if let Some(unigram) = self.draft.unigrams.get_mut(self.word.index()) {
+            unigram.backoff = backoff;
         }
-        self.writer.write(&self.out.cells)?;
-        self.out.base += self.out.cells.len() as u64;
-        self.out.cells.clear();
-        Ok(())
+        written
     }
 
     /// Unigrams interpolate with the uniform distribution over every word but `<s>`.
@@ -112,63 +117,55 @@ impl<'a, 'j> Assembler<'a, 'j> {
         let listed = counts[WordId::UNK.index()] + counts[WordId::MARKERS..].iter().sum::<u64>();
         let raw =
             |id: usize| counts.get(id).copied().unwrap_or(plan.totals.weighted_words - listed);
-        let adjusted =
-            |id: usize| if plan.options.order == 1 { raw(id) } else { self.adjusted[id].into() };
+        let is_raw = plan.options.order == 1 || plan.options.smoothing != Smoothing::KneserNey;
+        let adjusted = |id: usize| if is_raw { raw(id) } else { self.adjusted[id].into() };
         let predicted = || (0..plan.ids()).filter(|&id| id != WordId::BOS.index());
-        let seen = || predicted().filter(|&id| adjusted(id) > 0);
 
         let mut census = Census::default();
-        seen().for_each(|id| census.add(raw(id), adjusted(id), false));
+        let seen = predicted().filter(|&id| adjusted(id) > 0);
+        seen.for_each(|id| census.add(raw(id), adjusted(id), false));
         census.kept = plan.kept_words as u64;
-        let discounts = census.discounts();
-        let freed = |id| {
-            if adjusted(id) == 0 {
-                0.0
-            } else {
-                discounts.freed(adjusted(id), id < plan.kept_words)
-            }
+        let discounts = census.discounts(&plan.options, 1);
+        let mass = |purse: &mut Purse, id: usize| match adjusted(id) {
+            0 => 0.0,
+            count => purse.add(count, id < plan.kept_words),
         };
-        let total = seen().map(adjusted).sum::<u64>() as f64;
-        let uniform = seen().map(freed).sum::<f64>() / (plan.kept_words - 1) as f64;
+        let mut purse = Purse::new(discounts);
+        predicted().for_each(|id| _ = mass(&mut purse, id));
+        let (scale, backoff) = purse.take();
+        let uniform = backoff / (plan.kept_words - 1) as f64;
         for id in predicted().take(plan.kept_words - 1) {
-            self.unigrams[id].probability =
-                ((adjusted(id) as f64 - freed(id) + uniform) / total) as f32;
+            let probability = match (mass(&mut purse, id), discounts.fixed_scale) {
+                (mass, None) => mass * scale + uniform,
+                // An unknown word falls once more, to the score of a word that was seen once.
+                (mass, Some(_)) => mass.max(Smoothing::STUPID_BACKOFF) * scale,
+            };
+            self.draft.unigrams[id].probability = Factor::new(probability);
         }
         census
     }
 
     pub fn finish(mut self) -> Result<Model> {
         self.finish_word()?;
-        self.writer.write(&[0u32; Trie::PADDING])?;
         let unigram_census = self.estimate_unigrams();
-        let Self { plan, survey, job, mut writer, unigrams, transposer, .. } = self;
-        drop((self.out, self.continuations, self.adjusted));
-        transposer.write(&unigrams, &mut writer)?;
-
-        job.begin("saving", "", None);
-        writer.section(section::UNIGRAMS, &unigrams)?;
-        writer.section(section::UNIGRAM_COUNTS, &plan.vocabulary.counts[..plan.kept_words])?;
-
-        let shorter = (plan.kept_words < plan.vocabulary.counts.len())
-            .then(|| plan.vocabulary.lexicon.first(plan.kept_words));
-        let lexicon = shorter.as_ref().unwrap_or(&plan.vocabulary.lexicon).view();
-        writer.section(section::WORD_TEXT, lexicon.text)?;
-        writer.section(section::WORD_STARTS, lexicon.starts)?;
-        writer.section(section::WORD_SLOTS, lexicon.slots)?;
-
+        let Self { plan, survey, threads, draft, .. } = self;
+        drop((self.continuations, self.adjusted, self.opening_scales, self.openings));
         let longer = (2..=plan.options.order).map(|len| *survey.of_length(len));
-        Model::new(
-            writer
-                .finish(&info(plan, &Vec::from_iter([unigram_census].into_iter().chain(longer))))?,
-        )
+        let info = info(plan, &Vec::from_iter([unigram_census].into_iter().chain(longer)));
+        let (all, kept) = (&plan.vocabulary, plan.kept_words);
+        let shorter = (kept < all.counts.len()).then(|| all.lexicon.first(kept, threads));
+        let lexicon = shorter.as_ref().unwrap_or(&all.lexicon);
+        draft.finish(lexicon.view(), &all.counts[..kept], &info, threads)
     }
 }
 
 fn info(plan: &Plan, orders: &[Census]) -> Info {
     let Plan { options, totals, .. } = plan;
-    Info {
-        order: options.order,
-        tokenizer: options.tokenizer.unwrap_or_default(),
+    let discounts = || {
+        let lengths = (1..=orders.len()).filter(|_| options.smoothing == Smoothing::KneserNey);
+        lengths.map(|length| (length, orders[length - 1].discounts(options, length)))
+    };
+    let training = Training {
         smoothing: options.smoothing,
         weights: options.weights,
         prune: options.prune.clone(),
@@ -177,11 +174,17 @@ fn info(plan: &Plan, orders: &[Census]) -> Info {
         distinct_queries: totals.distinct_queries,
         words: totals.weighted_words,
         skipped: totals.skipped,
-        ngrams: orders.iter().map(|census| census.kept).collect(),
-        discounts: orders.iter().map(|census| census.discounts().amounts).collect(),
-        fallback_orders: (1..=orders.len())
-            .filter(|len| orders[len - 1].discounts().is_fallback)
-            .collect(),
+        discounts: discounts().map(|(_, it)| it.amounts).collect(),
+        fallback_orders: discounts().filter(|(_, it)| it.is_fallback).map(|it| it.0).collect(),
         counts_of_counts: orders.iter().map(Census::counts_of_counts).collect(),
+    };
+    Info {
+        order: options.order,
+        tokenizer: options.tokenizer.unwrap_or_default(),
+        origin: Origin::Trained,
+        ngrams: orders.iter().map(|census| census.kept).collect(),
+        training: Some(training),
+        rule: options.smoothing.rule(),
+        max_backoff: 1.0,
     }
 }

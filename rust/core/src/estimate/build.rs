@@ -5,11 +5,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::plan::Plan;
-use super::sorter::{Partition, Sorted};
-use super::survey::{Discounts, Survey};
+use super::smoothing::{Discounts, Purse};
+use super::survey::Survey;
 use super::walk::{Ngram, Visitor, Walker};
 use crate::parallel::{self, Emit, Spares};
-use crate::store::{Block, Cells, Child, Keys};
+use crate::sort::{Partition, Sorted};
+use crate::store::{Backlog, Block, Cells, Child, Factor, Keys};
 use crate::{Job, Result, WordId};
 
 const PIECE_BYTES: usize = 256 << 10;
@@ -17,7 +18,7 @@ const PIECE_BYTES: usize = 256 << 10;
 /// may mix the pieces of a task and of its retry, so both must cut at the same places.
 const STRIDE: usize = 512;
 /// The share of the budget for pieces that wait for earlier ones.
-const WAITING_SHARE: usize = 7;
+const WAITING_SHARE: usize = 6;
 
 /// A bigram, whose siblings may be in other partitions.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,8 +30,10 @@ pub struct Bigram {
     pub adjusted: u64,
     /// How often it opened a query.
     pub openings: u64,
+    /// What turned the masses of its continuations into shares.
+    pub scale: f64,
     pub block: Block,
-    pub backoff: f32,
+    pub backoff: Factor,
     /// Where its subtree ends in the piece's cells.
     pub end: u32,
 }
@@ -48,52 +51,43 @@ pub struct Piece {
 
 /// The continuations of one context, as they arrive.
 pub struct Siblings {
-    discounts: Discounts,
     pub children: Vec<Child>,
-    total: u64,
-    freed: f64,
+    purse: Purse,
 }
 
 impl Siblings {
     pub fn new(discounts: Discounts) -> Self {
-        Self { discounts, children: Vec::new(), total: 0, freed: 0.0 }
+        Self { children: Vec::new(), purse: Purse::new(discounts) }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, ngram: &Ngram, backoff: f32, block: Block) {
-        let freed = self.discounts.freed(ngram.adjusted, ngram.is_kept);
-        self.total += ngram.adjusted;
-        self.freed += freed;
+    pub fn add(&mut self, ngram: &Ngram, backoff: Factor, block: Block) {
+        let mass = self.purse.add(ngram.adjusted, ngram.is_kept);
         if ngram.is_kept {
             self.children.push(Child {
                 word: ngram.last,
                 count: ngram.count,
-                mass: ngram.adjusted as f64 - freed,
+                mass,
                 backoff,
                 block,
             });
         }
     }
 
-    /// What turns a mass into a share of the context's probability.
+    /// Has `write` take the children, if there are any, and their scale. Starts afresh, and returns
+    /// the context's back-off.
     #[inline(always)]
-    pub fn scale(&self) -> f64 {
-        1.0 / self.total as f64
-    }
-
-    /// Writes the block and starts afresh. Returns the context's back-off, and the block.
-    #[inline(always)]
-    pub fn write(&mut self, out: &mut Cells) -> (f32, Block) {
-        let mut context = (1.0, Block::NONE);
-        if !self.children.is_empty() {
-            let scale = self.scale();
-            context = ((self.freed * scale) as f32, out.push_block(&self.children, scale));
-            self.children.clear();
-            // The budget allows for one very wide context at a time, not one for each order.
-            self.children.shrink_to(1 << 12);
+    pub fn finish(&mut self, write: impl FnOnce(&[Child], f64)) -> Factor {
+        if self.children.is_empty() {
+            self.purse.clear();
+            return Factor::ONE;
         }
-        (self.total, self.freed) = (0, 0.0);
-        context
+        let (scale, backoff) = self.purse.take();
+        write(&self.children, scale);
+        self.children.clear();
+        // The budget allows for one very wide context at a time, not one for each order.
+        self.children.shrink_to(1 << 12);
+        Factor::new(backoff)
     }
 }
 
@@ -114,7 +108,7 @@ impl<'p> Builder<'p> {
     fn new(plan: &'p Plan, survey: &Survey) -> Self {
         let order = plan.options.order;
         let siblings =
-            |context: usize| Siblings::new(survey.of_length(order.min(context + 1)).discounts());
+            |context: usize| Siblings::new(survey.discounts(plan, order.min(context + 1)));
         Self {
             plan,
             continuations: (0..=order).map(siblings).collect(),
@@ -133,17 +127,29 @@ impl<'p> Builder<'p> {
             let count = trigram_counts.get_mut(word.index()).map_or(1, std::mem::take);
             !word.is_marker() && plan.keeps_word(*word) && plan.keeps_count(3, count)
         });
-        let mut list = Block::NONE;
+        let mut block = Block::NONE;
         if ngram.is_kept && plan.options.order > 2 {
-            list = self.out.push_predecessors(&self.predecessors);
+            block = self.out.push_predecessors(&self.predecessors);
         }
         self.predecessors.clear();
-        let (backoff, block) = self.continuations[2].write(&mut self.out);
+        let mut scale = 0.0;
+        let backoff = self.continuations[2].finish(|children, of_children| {
+            (block, scale) = (self.out.push_block(children, of_children), of_children);
+        });
         let Ngram { first, last, count, adjusted, .. } = ngram;
-        let (block, end) =
-            (if block.is_empty() { list } else { block }, self.out.cells.len() as u32);
+        let end = self.out.cells.len() as u32;
         let openings = std::mem::take(&mut self.openings);
-        self.bigrams.push(Bigram { first, last, count, adjusted, openings, block, backoff, end });
+        self.bigrams.push(Bigram {
+            first,
+            last,
+            count,
+            adjusted,
+            openings,
+            scale,
+            block,
+            backoff,
+            end,
+        });
     }
 
     fn is_full(&self) -> bool {
@@ -168,7 +174,9 @@ impl Visitor for Builder<'_> {
         if ngram.len == 2 {
             return self.bigram(ngram);
         }
-        let (backoff, block) = self.continuations[ngram.len].write(&mut self.out);
+        let mut block = Block::NONE;
+        let backoff = self.continuations[ngram.len]
+            .finish(|children, scale| block = self.out.push_block(children, scale));
         self.continuations[ngram.len - 1].add(&ngram, backoff, block);
     }
 
@@ -188,6 +196,7 @@ pub fn build<const K: usize>(
     survey: &Survey,
     windows: Sorted<K>,
     job: &Job,
+    backlog: Option<Backlog>,
     mut consume: impl FnMut(&Piece) -> Result<()> + Send,
 ) -> Result<()> {
     job.begin("estimating", "words", Some(plan.windows()));
@@ -204,6 +213,7 @@ pub fn build<const K: usize>(
                 walker.feed(stride, builder);
                 if builder.is_full() {
                     emit(builder.take_piece(walker.first_word(), spares.take()))?;
+                    backlog.iter().try_for_each(Backlog::help)?;
                 }
                 until_check = STRIDE;
             }

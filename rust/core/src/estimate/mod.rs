@@ -1,16 +1,14 @@
-//! What are the probabilities? Interpolated modified Kneser-Ney, from one sort.
+//! What are the probabilities? Every estimator comes from one sort.
 //!
-//! Each file is a stage: `vocabulary`, `windows`, `survey`, `build`, `assemble`, `predecessors`.
+//! Each file is a stage: `vocabulary`, `windows`, `survey`, `build`, `assemble`.
 //! [`train`] runs them on one machine, and [`crate::distributed`] runs the same ones on many.
 
 pub mod assemble;
 pub mod build;
-pub mod key;
 mod options;
+pub mod packing;
 pub mod plan;
-mod predecessors;
-pub mod runs;
-pub mod sorter;
+mod smoothing;
 pub mod survey;
 pub mod vocabulary;
 mod walk;
@@ -18,10 +16,11 @@ pub mod windows;
 
 use std::path::Path;
 
-pub use options::{MAX_ORDER, Options, Smoothing, Weights};
+pub use options::{MAX_ORDER, Options, Weights};
+pub use smoothing::{Discounts, Smoothing};
 
 use self::assemble::Assembler;
-use self::key::with_key_size;
+use self::packing::with_key_size;
 use self::plan::Plan;
 use crate::count::{Pile, choose_tokenizer, tally_queries};
 use crate::source::nothing_in;
@@ -69,6 +68,8 @@ fn estimate<'j, const K: usize>(
     let mut windows = windows::collect::<K>(plan, queries.into_iter(), job)?;
     let survey = survey::survey(plan, &mut windows, job)?;
     let mut assembler = Assembler::new(plan, &survey, writer, job)?;
-    build::build(plan, &survey, windows, job, |piece| assembler.add(piece))?;
+    build::build(plan, &survey, windows, job, Some(assembler.backlog()), |piece| {
+        assembler.add(piece)
+    })?;
     assembler.finish()
 }

@@ -2,19 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Smoothing;
 use crate::{Error, Result, Tokenizer};
 
 /// The highest order.
 pub const MAX_ORDER: usize = 32;
-
-/// How unseen n-grams get their probability.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Smoothing {
-    /// Interpolated modified Kneser-Ney (Chen and Goodman, 1998).
-    #[default]
-    KneserNey,
-}
 
 /// What a query's total count is worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

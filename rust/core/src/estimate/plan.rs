@@ -1,6 +1,6 @@
 //! What every stage after the vocabulary must agree on.
 
-use super::key::Packing;
+use super::packing::Packing;
 use super::vocabulary::{self, Totals, Vocabulary};
 use super::{MAX_ORDER, Options};
 use crate::count::{Tally, check_total};

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::MAX_ORDER;
 use super::plan::Plan;
-use super::sorter::Sorted;
 use super::walk::{Ngram, Visitor, Walker};
+use super::{Discounts, MAX_ORDER, Options};
+use crate::sort::Sorted;
 use crate::store::CountsOfCounts;
 use crate::{Job, Result, parallel};
 
@@ -31,35 +31,8 @@ impl Census {
         CountsOfCounts { adjusted: one_to_four(self.adjusted), raw: one_to_four(self.raw) }
     }
 
-    /// Equation 26 of Chen and Goodman (1998), unless it is undefined or not positive.
-    /// A discount of zero would leave some contexts nothing for unseen words.
-    pub fn discounts(&self) -> Discounts {
-        let t = self.adjusted.map(u128::from);
-        let discount = |k: usize| {
-            let (taken, whole) = ((k as u128 + 1) * t[1] * t[k + 1], (t[1] + 2 * t[2]) * t[k]);
-            (k as u128 * whole > taken).then(|| k as f64 - taken as f64 / whole as f64)
-        };
-        match [1, 2, 3].map(discount) {
-            [Some(one), Some(two), Some(more)] => {
-                Discounts { amounts: [one, two, more], is_fallback: false }
-            }
-            _ => Discounts { amounts: [0.5, 1.0, 1.5], is_fallback: true },
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Discounts {
-    /// For adjusted counts of one, two, and more.
-    pub amounts: [f64; 3],
-    pub is_fallback: bool,
-}
-
-impl Discounts {
-    /// What an n-gram gives up to its context's back-off. A dropped one gives all.
-    #[inline]
-    pub fn freed(&self, adjusted: u64, is_kept: bool) -> f64 {
-        if is_kept { self.amounts[adjusted.clamp(1, 3) as usize - 1] } else { adjusted as f64 }
+    pub fn discounts(&self, options: &Options, length: usize) -> Discounts {
+        options.smoothing.discounts(self.counts_of_counts().adjusted, length, options.order)
     }
 }
 
@@ -70,6 +43,10 @@ pub struct Survey([Census; MAX_ORDER]);
 impl Survey {
     pub fn of_length(&self, len: usize) -> &Census {
         &self.0[len - 1]
+    }
+
+    pub fn discounts(&self, plan: &Plan, length: usize) -> Discounts {
+        self.of_length(length).discounts(&plan.options, length)
     }
 
     pub fn add(&mut self, other: &Self) {

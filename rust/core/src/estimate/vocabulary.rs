@@ -189,9 +189,12 @@ pub fn choose(
     parallel::sort_by(&mut words, job, |a, b| compare(&text, a, b))?;
     let markers: [_; WordId::MARKERS] =
         [(UNK, unknown), (BOS, totals.weighted_queries), (EOS, totals.weighted_queries)];
-    let texts = words.iter().map(|word| text.get(word.span).bytes());
+    let word = |id: usize| match markers.get(id) {
+        Some(marker) => marker.0.as_bytes(),
+        None => text.get(words[id - WordId::MARKERS].span).bytes(),
+    };
     Ok(Vocabulary {
-        lexicon: LexiconBuf::new(markers.iter().map(|marker| marker.0.as_bytes()).chain(texts)),
+        lexicon: LexiconBuf::new(WordId::MARKERS + words.len(), word, job.threads()),
         counts: markers
             .iter()
             .map(|marker| marker.1)

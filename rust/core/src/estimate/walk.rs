@@ -2,18 +2,19 @@
 //!
 //! In: windows in order. Out: n-grams, each after all those that it is a prefix of.
 
-use super::MAX_ORDER;
-use super::key::{Key, Packing};
+use super::packing::Packing;
 use super::plan::Plan;
+use super::{MAX_ORDER, Smoothing};
 use crate::WordId;
 use crate::platform::prefetch;
+use crate::sort::Key;
 
 pub struct Ngram {
     pub len: usize,
     pub first: WordId,
     pub last: WordId,
     pub count: u64,
-    /// Kneser-Ney's count: below the top order, the number of distinct words seen before it.
+    /// What is discounted. In Kneser-Ney's lower orders, the distinct words seen before it.
     pub adjusted: u64,
     /// Whether it survives pruning and `max_vocab`.
     pub is_kept: bool,
@@ -40,6 +41,8 @@ struct Open {
 pub struct Walker<'p, const K: usize> {
     plan: &'p Plan,
     packing: Packing,
+    /// N-grams of this length or more are estimated from their raw counts.
+    raw_from: usize,
     /// For each word, the number of the latest window that it came before. A word is new to
     /// exactly those prefixes that opened since.
     last_seen: Vec<u64>,
@@ -58,6 +61,11 @@ impl<'p, const K: usize> Walker<'p, K> {
         Self {
             plan,
             packing: plan.packing,
+            raw_from: if plan.options.smoothing == Smoothing::KneserNey {
+                plan.options.order
+            } else {
+                0
+            },
             last_seen: vec![0; plan.ids()],
             windows: 0,
             weight: 0,
@@ -119,7 +127,7 @@ impl<'p, const K: usize> Walker<'p, K> {
         for len in (keep.max(1) + 1..self.depth + 1).rev() {
             let open = &self.open[len];
             let count = self.weight - open.weight_before;
-            let is_raw = (len == self.packing.order) | (first == WordId::BOS);
+            let is_raw = (len >= self.raw_from) | (first == WordId::BOS);
             visitor.ngram(Ngram {
                 len,
                 first,

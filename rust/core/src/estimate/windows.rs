@@ -2,10 +2,9 @@
 //!
 //! In: distinct queries in any order. Out: windows, partitioned by their first two words.
 
-use super::key::Key;
 use super::plan::Plan;
-use super::sorter::{Inlet, Sorted, Sorter};
 use crate::count::Records;
+use crate::sort::{Inlet, Key, Sorted, Sorter};
 use crate::store::Finder;
 use crate::text::UNK;
 use crate::{Job, Result, WordId, parallel};

@@ -1,15 +1,29 @@
 //! What does the model say about this text?
 
+mod complete;
+mod edge;
+mod evidence;
 mod fill;
+mod fills;
+mod gap;
+mod next;
 mod ngrams;
 mod pattern;
+mod reorder;
+mod sample;
 mod score;
+mod search;
+mod shape;
+mod state;
 mod stream;
 mod wave;
 
-pub use fill::Fills;
+pub use evidence::{Evidence, Support};
+pub use fill::FillOptions;
+pub use fills::{Fill, Fills};
 pub use ngrams::{Cursor, Ngrams};
 pub use pattern::escape;
+pub use sample::{SampleOptions, Sampler};
 pub use score::{Edges, TokenScore};
 pub use stream::{LineStyle, Perplexity};
 pub use wave::Wave;

@@ -2,9 +2,9 @@
 
 use super::score::{check_length, with_wave};
 use crate::error::excerpt;
-use crate::store::{Lookup, Node, Unigram};
+use crate::store::{Factor, Lookup, Node, Unigram};
 use crate::text::{TextBuffer, UNK, as_text};
-use crate::{Edges, Error, Model, Result, WordId};
+use crate::{Edges, Error, Model, Origin, Result, WordId};
 
 /// A context on the way to the current n-gram, and the next slot of its block to try.
 struct Level {
@@ -75,8 +75,8 @@ impl Cursor {
 
     /// The back-off of the current n-gram's context.
     #[inline]
-    pub fn context_backoff(&self) -> f32 {
-        self.path.last().map_or(1.0, |level| level.context.backoff)
+    pub fn context_backoff(&self) -> Factor {
+        self.path.last().map_or(Factor::ONE, |level| level.context.backoff)
     }
 
     fn count(&self, model: &Model) -> u64 {
@@ -116,7 +116,10 @@ impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
         cursor.visit(model, 1, |cursor, _| {
             text.truncate(0);
             model.lexicon().join(&cursor.words, text);
-            next = Some((as_text(text.bytes()).into_owned(), cursor.count(model)));
+            next = Some((
+                model.info().tokenizer.readable(&as_text(text.bytes())),
+                cursor.count(model),
+            ));
         });
         next
     }
@@ -159,44 +162,51 @@ impl Model {
     ///
     /// Zero means that it is known not to have occurred. Where the model cannot know, this fails.
     pub fn count(&self, phrase: &str) -> Result<u64> {
-        let (words, info) = (self.phrase(phrase)?, self.info());
-        let unknown = |why: String| {
-            Err(Error::UnknownCount(format!(
-                "the count of {:?} is not known: {why}",
-                excerpt(phrase)
-            )))
-        };
+        let words = self.phrase(phrase)?;
         if words.is_empty() {
             return Err(Error::Input("the phrase has no words".into()));
         }
-        if words.len() > info.order {
-            return unknown(format!(
-                "it has {} tokens, and the model's order is {}",
-                words.len(),
-                info.order
-            ));
+        self.known_count(&words).map_err(|why| {
+            Error::UnknownCount(format!("the count of {:?} is not known: {why}", excerpt(phrase)))
+        })
+    }
+
+    /// The count of some words, or why it is not known.
+    pub(super) fn known_count(&self, words: &[Option<WordId>]) -> Result<u64, String> {
+        let (info, length) = (self.info(), words.len());
+        let Some(training) = &info.training else {
+            return Err("a model that was imported or mixed has no counts".into());
+        };
+        if !(1..=info.order).contains(&length) {
+            return Err(format!("it has {length} tokens, and the model's order is {}", info.order));
         }
-        let known: Option<Vec<WordId>> = words.iter().copied().collect();
-        if let Some(count) = known.as_deref().and_then(|words| self.stored_count(words)) {
+        if let Some(count) = self.listed_count(words) {
             return Ok(count);
         }
-        let threshold = info.prune.as_ref().map_or(0, |prune| prune[words.len() - 1]);
-        if known.is_none() && info.max_vocab == Some(self.vocabulary_size() - WordId::MARKERS) {
-            unknown("max_vocab may have dropped one of its words".into())
+        let threshold = training.prune.as_ref().map_or(0, |prune| prune[length - 1]);
+        let is_full = training.max_vocab == Some(self.vocabulary_size() - WordId::MARKERS);
+        if words.contains(&None) && is_full {
+            Err("max_vocab may have dropped one of its words".into())
         } else if threshold > 0 {
-            unknown(format!("pruning dropped counts of {threshold} or less"))
+            Err(format!("pruning dropped counts of {threshold} or less"))
+        } else if info.origin == Origin::Pruned && !words.contains(&None) {
+            Err("pruning may have dropped it".into())
         } else {
             Ok(0)
         }
     }
 
-    fn stored_count(&self, words: &[WordId]) -> Option<u64> {
-        match words {
-            [context @ .., last] if !context.is_empty() => {
+    /// The stored count of an n-gram that the model has. One that was added only as a prefix or a
+    /// suffix of another has a count of zero, and is left out.
+    pub(super) fn listed_count(&self, words: &[Option<WordId>]) -> Option<u64> {
+        match &words.iter().copied().collect::<Option<Vec<_>>>()?[..] {
+            [] => None,
+            [word] => Some(self.unigram_count(*word)),
+            [context @ .., last] => {
                 let block = self.node(context)?.block;
                 Some(self.trie().count(block, self.trie().find(block, *last)?))
+                    .filter(|&count| count > 0)
             }
-            _ => Some(self.unigram_count(*words.first()?)),
         }
     }
 

@@ -1,78 +1,100 @@
-//! Parses a pattern into the text on each side of its gap.
+//! Parses a pattern into its text and its gaps.
 
+use std::ops::RangeInclusive;
+
+use super::shape::Shape;
 use crate::error::excerpt;
 use crate::source::too_long;
-use crate::{Error, MAX_LINE, Result, Tokenizer};
+use crate::{Edges, Error, MAX_LINE, Result, Tokenizer};
+
+/// The most words that a pattern's gaps may take together.
+const MAX_GAP_WORDS: usize = 16;
+/// The most ways to choose the lengths of its ranges.
+const MAX_VARIANTS: usize = 256;
+/// Each shape may read the whole vocabulary.
+const MAX_SHAPES: usize = 64;
 
 /// `text`, made safe to put inside a pattern.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for (at, character) in text.char_indices() {
-        if "\\*|[]{}:…".contains(character) || text[at..].starts_with("...") {
+    let mut characters = text.chars().peekable();
+    let mut before = None;
+    while let Some(character) = characters.next() {
+        let is_in_dots =
+            character == '.' && [before, characters.peek().copied()].contains(&Some('.'));
+        if "\\*|[]{}:…".contains(character) || is_in_dots {
             escaped.push('\\');
         }
         escaped.push(character);
+        before = Some(character);
     }
     escaped
 }
 
-/// A whole query with one gap.
+/// A place for the model's words.
+pub struct Gap {
+    /// Where its `*` is in the pattern's text.
+    at: usize,
+    pub words: RangeInclusive<usize>,
+    /// A word must have one of these, unless there are none.
+    pub shapes: Vec<Shape>,
+}
+
 pub struct Pattern {
-    /// The query without escapes, and with a `*` for the gap.
+    /// The query without escapes, and with a `*` for each gap.
     text: String,
-    gap: usize,
+    /// At least one.
+    pub gaps: Vec<Gap>,
+    /// An open edge has no marker.
+    pub edges: Edges,
 }
 
 struct Parser<'a> {
     source: &'a str,
-    text: String,
-    gap: Option<usize>,
+    rest: &'a str,
+    tokenizer: Tokenizer,
+    pattern: Pattern,
+    shapes: usize,
 }
 
 impl Pattern {
     pub fn parse(source: &str, tokenizer: Tokenizer) -> Result<Self> {
-        let mut parser =
-            Parser { source, text: String::with_capacity(source.len() + 1), gap: None };
+        let pattern = Self { text: String::new(), gaps: Vec::new(), edges: Edges::BOTH };
+        let mut parser = Parser { source, rest: source, tokenizer, pattern, shapes: 0 };
         if source.len() > MAX_LINE {
             return Err(parser.error(source, format!("the pattern is {}", too_long())));
         }
-        let is_space = |character| tokenizer.is_space(character);
-        let mut rest = source.trim_start_matches(is_space);
-        if let Some(inside) = rest.strip_prefix('[') {
-            let closed = inside.trim_end_matches(is_space).strip_suffix(']');
-            let is_escaped = |before: &str| {
-                before.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
-            };
-            rest = closed.filter(|inside| !is_escaped(inside)).ok_or_else(|| {
-                parser.error(rest, "this [ is never closed. For the character, write \\[")
-            })?;
-        }
-        loop {
-            rest = rest.trim_start_matches(is_space);
-            if rest.is_empty() {
-                break;
+        parser.pattern.text.reserve(source.len());
+        parser.strip_brackets()?;
+        parser.strip_open_edges();
+        while let Some(next) = parser.rest.chars().next() {
+            if tokenizer.is_space(next) {
+                parser.pattern.text.push(' ');
+                parser.trim();
+            } else {
+                parser.item()?;
             }
-            rest = parser.word(rest, tokenizer)?;
         }
-        match parser.gap {
-            Some(gap) => Ok(Self { text: parser.text, gap }),
-            None => Err(parser.error(
-                source,
-                "the pattern has no * to fill. For the probability of a text, use score",
-            )),
+        if parser.pattern.gaps.is_empty() {
+            let cause = "the pattern has no * to fill. For the probability of a text, use score";
+            return Err(parser.error(source, cause));
         }
+        Ok(parser.pattern)
     }
 
-    /// The text up to the gap's `*`, which stays so that markers beside it are not at an edge.
-    pub fn left(&self) -> &str {
-        &self.text[..=self.gap]
-    }
-
-    /// The text from the gap's `*` on.
-    pub fn right(&self) -> &str {
-        &self.text[self.gap..]
+    /// The text before the gap `index`, or after the last. It keeps the `*` of each gap that it
+    /// touches, so that markers and spaces beside a gap are not at an edge.
+    pub fn stretch(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.gaps[before].at);
+        &self.text[start..self.gaps.get(index).map_or(self.text.len(), |gap| gap.at + 1)]
     }
 }
+
+fn is_escaped(before: &str) -> bool {
+    before.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
+}
+
+const DOTS: [&str; 2] = ["...", "…"];
 
 impl<'a> Parser<'a> {
     /// `place` is a slice of the source that starts at the fault.
@@ -85,63 +107,209 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Syntax that is reserved is refused, so that no pattern can later change its meaning.
-    fn reserved(&self, place: &str, form: &str) -> Error {
+    /// The error for syntax that may have been meant as text.
+    fn misplaced(&self, place: &str, cause: &str) -> Error {
         let first = place.chars().next().unwrap_or_default();
-        self.error(place, format!("{form} not supported. For the character, write \\{first}"))
+        self.error(place, format!("{cause}. For the character, write \\{first}"))
     }
 
-    /// Reads the word at the start of `rest`, and returns what follows it.
-    fn word(&mut self, rest: &'a str, tokenizer: Tokenizer) -> Result<&'a str> {
-        let alone = |word| {
-            rest.strip_prefix(word)
-                .filter(|after| after.chars().next().is_none_or(|next| tokenizer.is_space(next)))
-        };
-        if !self.text.is_empty() {
-            self.text.push(' ');
+    fn trim(&mut self) {
+        self.rest = self.rest.trim_start_matches(|next| self.tokenizer.is_space(next));
+    }
+
+    fn trimmed(&self) -> &'a str {
+        self.rest.trim_end_matches(|last| self.tokenizer.is_space(last))
+    }
+
+    fn is_boundary(&self, next: Option<char>) -> bool {
+        next.is_none_or(|next| self.tokenizer.is_space(next))
+    }
+
+    fn strip_brackets(&mut self) -> Result<()> {
+        self.trim();
+        if self.rest.starts_with('[') {
+            let inside = self.trimmed()[1..].strip_suffix(']').filter(|it| !is_escaped(it));
+            self.rest =
+                inside.ok_or_else(|| self.misplaced(self.rest, "this [ is never closed"))?;
+            self.trim();
         }
-        if let Some(after) = alone("*") {
-            if self.gap.replace(self.text.len()).is_some() {
-                return Err(self.reserved(rest, "a second gap is"));
+        Ok(())
+    }
+
+    /// What follows a word of dots at the start of the rest.
+    fn after_dots(&self) -> Option<&'a str> {
+        let after = DOTS.iter().find_map(|dots| self.rest.strip_prefix(dots))?;
+        self.is_boundary(after.chars().next()).then_some(after)
+    }
+
+    fn strip_open_edges(&mut self) {
+        if let Some(after) = self.after_dots() {
+            (self.rest, self.pattern.edges.bos) = (after, false);
+            self.trim();
+        }
+        if let Some(before) = DOTS.iter().find_map(|dots| self.trimmed().strip_suffix(dots))
+            && self.is_boundary(before.chars().next_back())
+        {
+            (self.rest, self.pattern.edges.eos) = (before, false);
+        }
+    }
+
+    /// Reads one token's worth: a word, or in a `chars` model a character.
+    fn item(&mut self) -> Result<()> {
+        let start = self.rest;
+        if self.pattern.text.is_empty() || self.pattern.text.ends_with(' ') {
+            self.refuse_reserved()?;
+        }
+        if let Some(inside) = start.strip_prefix("*{") {
+            let words = self.range(inside)?;
+            return self.push_gap(start, words, Vec::new());
+        }
+        let from = self.pattern.text.len();
+        let stars = self.choice()?;
+        if stars.is_empty() && !self.rest.starts_with('|') {
+            return Ok(());
+        }
+        let mut shapes = vec![self.take_shape(start, from, &stars)?];
+        while let Some(after) = self.rest.strip_prefix('|') {
+            let bar = std::mem::replace(&mut self.rest, after);
+            let stars = self.choice()?;
+            if self.rest.len() == after.len() {
+                return Err(self.misplaced(bar, "a | needs a word on each side"));
             }
-            self.text.push('*');
-            return Ok(after);
+            shapes.push(self.take_shape(after, from, &stars)?);
         }
-        if alone("...").or_else(|| alone("…")).is_some() {
-            return Err(self.reserved(rest, "open edges are"));
+        if shapes.iter().any(Option::is_none) {
+            shapes.clear();
         }
-        if rest.strip_prefix(':').is_some_and(|after| {
-            after.starts_with(|next: char| next.is_alphabetic() || next == '@')
-        }) {
-            return Err(self.reserved(rest, "word classes are"));
+        self.push_gap(start, 1..=1, shapes.into_iter().flatten().collect())
+    }
+
+    /// Syntax that is reserved is refused, so that no pattern can later change its meaning.
+    fn refuse_reserved(&self) -> Result<()> {
+        if self.after_dots().is_some() {
+            return Err(self.misplaced(self.rest, "dots can open only the two edges of a pattern"));
         }
-        let mut characters = rest.char_indices();
-        while let Some((at, character)) = characters.next() {
-            let here = || &rest[at..];
-            self.text.push(match character {
-                '\\' => {
-                    characters
-                        .next()
-                        .ok_or_else(|| {
-                            self.error(
-                                here(),
-                                "nothing follows this backslash. For the character, write \\\\",
-                            )
-                        })?
-                        .1
+        let is_class =
+            |name: &str| name.starts_with(|next: char| next.is_alphabetic() || next == '@');
+        if self.rest.strip_prefix(':').is_some_and(is_class) || self.rest.starts_with("*:") {
+            return Err(
+                self.misplaced(self.rest.trim_start_matches('*'), "word classes are not supported")
+            );
+        }
+        Ok(())
+    }
+
+    /// Reads `1,3}` or `2}`.
+    fn range(&mut self, inside: &'a str) -> Result<RangeInclusive<usize>> {
+        let number = |text: &str| text.trim().parse::<usize>().ok();
+        let parsed = inside.split_once('}').and_then(|(numbers, after)| {
+            let (least, most) = numbers.split_once(',').unwrap_or((numbers, numbers));
+            Some((number(least)?..=number(most)?, after))
+        });
+        let is_alone = |after: &str| {
+            self.is_boundary(after.chars().next()) || self.tokenizer == Tokenizer::Chars
+        };
+        match parsed {
+            Some((words, after)) if !words.is_empty() && *words.end() > 0 && is_alone(after) => {
+                self.rest = after;
+                Ok(words)
+            }
+            _ => {
+                let cause =
+                    "a range stands alone, as *{1,3} or *{2}, with the smaller number first";
+                Err(self.misplaced(&self.rest[1..], cause))
+            }
+        }
+    }
+
+    /// Adds the characters up to a space or a `|` to the text. Returns where stars stood in it.
+    fn choice(&mut self) -> Result<Vec<usize>> {
+        let (mut stars, start) = (Vec::new(), self.rest);
+        loop {
+            let mut characters = self.rest.chars();
+            let is_started = self.rest.len() < start.len();
+            match characters.next() {
+                Some(_) if is_started && self.tokenizer == Tokenizer::Chars => return Ok(stars),
+                Some('|') if !is_started => {
+                    return Err(self.misplaced(self.rest, "a | needs a word on each side"));
                 }
-                '*' => return Err(self.reserved(here(), "a * that touches other characters is")),
-                '|' => return Err(self.reserved(here(), "choices are")),
-                '[' | ']' => {
-                    return Err(self.reserved(
-                        here(),
-                        "brackets other than one pair around the whole pattern are",
-                    ));
+                Some('\\') => match characters.next() {
+                    Some(literal) => self.pattern.text.push(literal),
+                    None => return Err(self.misplaced(self.rest, "nothing follows this backslash")),
+                },
+                Some('*') if characters.as_str().starts_with('{') => {
+                    let cause = "a range can follow only a lone *";
+                    return Err(self.misplaced(characters.as_str(), cause));
                 }
-                _ if tokenizer.is_space(character) => return Ok(here()),
-                _ => character,
-            });
+                Some('*') => stars.push(self.pattern.text.len()),
+                Some('[' | ']') => {
+                    let cause = "brackets can stand only around the whole pattern";
+                    return Err(self.misplaced(self.rest, cause));
+                }
+                Some(next) if next != '|' && !self.tokenizer.is_space(next) => {
+                    self.pattern.text.push(next);
+                }
+                _ => return Ok(stars),
+            }
+            self.rest = characters.as_str();
         }
-        Ok("")
+    }
+
+    /// Moves the choice that starts at `from` out of the text. `None` is any word.
+    fn take_shape(&mut self, place: &str, from: usize, stars: &[usize]) -> Result<Option<Shape>> {
+        let text = &self.pattern.text;
+        if text.len() == from {
+            return match stars.len() {
+                1 => Ok(None),
+                _ => Err(self.misplaced(place, "for several words, write * * or *{1,3}")),
+            };
+        }
+        self.shapes += usize::from(!stars.is_empty());
+        if self.shapes > MAX_SHAPES {
+            return Err(
+                self.error(place, format!("a pattern can have {MAX_SHAPES} shapes at most"))
+            );
+        }
+        let cuts = || [from].into_iter().chain(stars.iter().copied()).chain([text.len()]);
+        let pieces = cuts().zip(cuts().skip(1)).map(|(start, end)| &text[start..end]);
+        let shape = Shape::new(pieces.collect(), self.tokenizer);
+        self.pattern.text.truncate(from);
+        let cause = "this is not one word under the model's tokenizer";
+        shape.map(Some).ok_or_else(|| self.error(place, cause))
+    }
+
+    fn push_gap(
+        &mut self,
+        place: &str,
+        words: RangeInclusive<usize>,
+        shapes: Vec<Shape>,
+    ) -> Result<()> {
+        let Pattern { text, gaps, .. } = &mut self.pattern;
+        let between = if self.tokenizer == Tokenizer::Chars { "*" } else { "* " };
+        match gaps.last_mut() {
+            // As one range, they cannot give the same text in two ways.
+            Some(last)
+                if last.shapes.is_empty() && shapes.is_empty() && text[last.at..] == *between =>
+            {
+                let (least, most) = (last.words.start(), last.words.end());
+                last.words =
+                    least.saturating_add(*words.start())..=most.saturating_add(*words.end());
+                text.truncate(last.at + 1);
+            }
+            _ => {
+                gaps.push(Gap { at: text.len(), words, shapes });
+                text.push('*');
+            }
+        }
+        let lengths = || gaps.iter().map(|gap| gap.words.clone());
+        let cause = if lengths().map(|it| *it.end()).fold(0, usize::saturating_add) > MAX_GAP_WORDS
+        {
+            format!("a pattern's gaps can take {MAX_GAP_WORDS} words at most")
+        } else if lengths().map(Iterator::count).product::<usize>() > MAX_VARIANTS {
+            format!("a pattern's ranges can combine in {MAX_VARIANTS} ways at most")
+        } else {
+            return Ok(());
+        };
+        Err(self.error(place, cause))
     }
 }

@@ -9,7 +9,7 @@ use super::wave::{Wave, log10_product};
 use crate::count::{check_total, choose_tokenizer};
 use crate::parallel::{self, Emit, Spares};
 use crate::source::{Chunk, Reader, Row, nothing_in};
-use crate::{Batch, Edges, Error, Job, Model, Result, Source, WordId};
+use crate::{Batch, Edges, Error, Job, Model, Result, Source, Tokenizer, WordId};
 
 /// How well a model predicts some text. Lower is better.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +29,8 @@ pub struct Perplexity {
 struct Sum {
     score: i128,
     tokens: u64,
+    /// The tokens that have no probability, and so no logarithm.
+    impossible: u64,
 }
 
 impl Sum {
@@ -37,13 +39,20 @@ impl Sum {
     fn add(&mut self, other: Self) {
         self.score = self.score.saturating_add(other.score);
         self.tokens = self.tokens.saturating_add(other.tokens);
+        self.impossible += other.impossible;
     }
 
     fn add_tokens(&mut self, probabilities: &[f64], weight: u64) {
-        let score = (log10_product(probabilities) * Self::UNIT).round() as i128;
+        let (mut log, mut impossible) = (log10_product(probabilities), 0);
+        if log == f64::NEG_INFINITY {
+            let possible = Vec::from_iter(probabilities.iter().copied().filter(|&it| it > 0.0));
+            (log, impossible) = (log10_product(&possible), probabilities.len() - possible.len());
+        }
+        let score = (log * Self::UNIT).round() as i128;
         self.add(Self {
             score: score.saturating_mul(weight.into()),
             tokens: weight.saturating_mul(probabilities.len() as u64),
+            impossible: impossible as u64 * weight.min(1),
         });
     }
 }
@@ -112,6 +121,7 @@ impl LineStyle {
 impl Model {
     /// Measures the sources. A count of 3 is three copies, and lines with no words are skipped.
     pub fn perplexity(&self, sources: Vec<Source>, job: &Job) -> Result<Perplexity> {
+        self.info().require_distribution("have a perplexity")?;
         let tokenizer = choose_tokenizer(Some(self.info().tokenizer), &sources)?;
         let empty = nothing_in(&sources, "measure");
         let reader = Reader::new(sources, "scoring", job)?;
@@ -120,6 +130,7 @@ impl Model {
             if !reader.read(&mut chunk)? {
                 return Ok(false);
             }
+            let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
             chunk.for_each(|row| {
                 if let Row::Query(text, weight) = row {
                     let is_empty =
@@ -143,11 +154,15 @@ impl Model {
         if check_total(all.tokens)? == 0 {
             return Err(empty);
         }
-        let perplexity =
-            |score: i128, tokens: u64| 10f64.powf(-score as f64 / Sum::UNIT / tokens as f64);
+        let perplexity = |all: Sum, less: Sum| match all.impossible - less.impossible {
+            0 => 10f64.powf(
+                (less.score - all.score) as f64 / Sum::UNIT / (all.tokens - less.tokens) as f64,
+            ),
+            _ => f64::INFINITY,
+        };
         Ok(Perplexity {
-            value: perplexity(all.score, all.tokens),
-            without_oov: perplexity(all.score - oov.score, all.tokens - oov.tokens),
+            value: perplexity(all, Sum::default()),
+            without_oov: perplexity(all, oov),
             tokens: all.tokens,
             oov: oov.tokens,
         })
@@ -175,8 +190,12 @@ impl Model {
             let (mut chunk, mut lines) = (chunk?, spare_lines.take());
             batch.clear();
             lines.clear();
+            let canonical = chunk.is_canonical.then_some(self.info().tokenizer);
             chunk.for_each(|(Row::Query(text, _) | Row::Header(text))| {
-                batch.push(text, 1);
+                match canonical {
+                    Some(tokenizer) => batch.push(&tokenizer.readable(text), 1),
+                    None => batch.push(text, 1),
+                }
                 Ok(())
             })?;
             spare_chunks.give(chunk);

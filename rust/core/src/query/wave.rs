@@ -4,12 +4,14 @@
 //! prefetches them all before it reads any.
 
 use crate::platform::prefetch;
-use crate::store::{Block, Finder, Lookup, Unigram};
+use crate::store::{Block, Finder, Lookup, Rule, Unigram};
 use crate::text::{Span, TextBuffer};
 use crate::{Edges, Model, Tokenizer, WordId};
 
 /// With fewer, the wait for each load matters more than the number of loads.
 const FEW_TOKENS: usize = 32;
+/// Several back-offs of 10^-99, which ARPA files write for zero, would underflow.
+pub const LEAST: f64 = 1e-300;
 
 /// An n-gram with continuations, which ends just before the token `next`.
 #[derive(Clone, Copy, Default)]
@@ -28,8 +30,8 @@ impl Context {
 
 /// Lines of tokens, end to end.
 ///
-/// A line starts with `<s>`, or with `</s>` if it has no context. Nothing continues `</s>` and
-/// `<s>` continues nothing, so no n-gram crosses into the next line.
+/// A line starts with `<s>`, or with `WordId::NOTHING` if it has no context. Neither is ever
+/// found as a continuation, so no n-gram crosses into the next line.
 #[derive(Default)]
 pub struct Wave {
     text: TextBuffer,
@@ -66,7 +68,7 @@ impl Wave {
     #[inline]
     pub fn push(&mut self, model: &Model, tokenizer: Tokenizer, text: &str, edges: Edges) -> Span {
         let span = tokenizer.append(text, &mut self.text);
-        self.ids.push(if edges.bos { WordId::BOS } else { WordId::EOS });
+        self.ids.push(if edges.bos { WordId::BOS } else { WordId::NOTHING });
         self.finder.queue(model.lexicon(), &self.text, span, &mut self.ids);
         if edges.eos {
             self.ids.push(WordId::EOS);
@@ -79,7 +81,7 @@ impl Wave {
     #[inline]
     pub fn push_ids(&mut self, model: &Model, ids: &[WordId]) {
         let unigrams = model.unigrams();
-        self.ids.push(WordId::EOS);
+        self.ids.push(WordId::NOTHING);
         self.ids.extend(ids.iter().inspect(|id| prefetch(unigrams, id.index())));
         self.ends.push(self.ids.len());
     }
@@ -98,10 +100,28 @@ impl Wave {
         self.finder.resolve(lexicon, &self.text, &mut self.ids, likely, |_| WordId::UNK);
     }
 
-    /// Works out every token's probability by `Node::interpolate`, taken in two steps: a context
-    /// applies its back-off as soon as it is found, and the next wave adds the share.
+    /// Works out every token's probability.
+    #[inline]
     pub fn run(&mut self, model: &Model) {
         self.find_words(model);
+        if model.info().rule == Rule::Interpolate {
+            return self.look_up::<false>(model);
+        }
+        self.look_up::<true>(model);
+        let mut first = 0;
+        for &end in &self.ends {
+            let before = usize::from(self.ids[first] == WordId::BOS)..;
+            for (probability, before) in self.probabilities[first + 1..end].iter_mut().zip(before) {
+                *probability = (*probability * model.info().refund(before)).max(LEAST);
+            }
+            first = end;
+        }
+    }
+
+    /// The rule is taken in two steps: a context applies its back-off as soon as it is found, and
+    /// the next wave adds the share.
+    fn look_up<const BACKS_OFF: bool>(&mut self, model: &Model) {
+        let rule = if BACKS_OFF { Rule::BackOff } else { Rule::Interpolate };
         let (trie, unigrams, len) = (model.trie(), model.unigrams(), self.ids.len());
         self.ids.push(WordId::BOS);
         if self.contexts.len() <= len {
@@ -119,8 +139,8 @@ impl Wave {
         let mut first = len + 1;
         for at in (0..len).rev() {
             let node = Unigram::node(unigrams, ids[at]);
-            probabilities[at] = node.share.into();
-            probabilities[at + 1] *= f64::from(node.backoff);
+            probabilities[at] = node.share.get();
+            probabilities[at + 1] *= node.backoff.get();
             contexts[first - 1] = Context::new(node.block, ids, at + 1);
             first -= usize::from(!node.block.is_empty() & (ids[at + 1] != WordId::BOS));
         }
@@ -136,10 +156,10 @@ impl Wave {
             for index in (std::mem::replace(&mut first, len + 1)..len + 1).rev() {
                 let Context { lookup, next, .. } = contexts[index];
                 let (node, at) = (trie.read(lookup), next as usize);
-                probabilities[at] += f64::from(node.share);
+                probabilities[at] = rule.add(node.share, probabilities[at]);
                 lengths[at] += u8::from(lookup.is_found());
                 // A lookup of the last `<s>` is never wanted, so this is in range.
-                probabilities[at + 1] *= f64::from(node.backoff);
+                probabilities[at + 1] *= node.backoff.get();
                 contexts[first - 1] = Context::new(node.block, ids, at + 1);
                 // An n-gram cannot be there if its suffix was not.
                 first -= usize::from(!node.block.is_empty() & (lengths[at + 1] == length));
@@ -153,10 +173,12 @@ impl Wave {
 #[inline]
 pub fn log10_product(probabilities: &[f64]) -> f64 {
     let (mut sum, mut product) = (0.0, 1.0);
-    for probability in probabilities {
-        product *= probability;
-        if product < 1e-100 {
-            sum += std::mem::replace(&mut product, 1.0).ln();
+    for &probability in probabilities {
+        let next = product * probability;
+        if (1e-100..1e100).contains(&next) {
+            product = next;
+        } else {
+            sum += std::mem::replace(&mut product, 1.0).ln() + probability.ln();
         }
     }
     (sum + product.ln()) * std::f64::consts::LOG10_E

@@ -6,7 +6,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::WordId;
+use super::{Factor, WordId};
 
 /// The keys that one vector comparison covers. A block of up to this many is a plain list.
 pub const BUCKET: usize = 8;
@@ -38,7 +38,7 @@ const LANES: [u8; 256] = {
 };
 
 /// Where a block is and what shape it has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Block(pub(super) u64);
 
@@ -163,14 +163,14 @@ pub struct Child {
     pub count: u64,
     /// Its discounted count.
     pub mass: f64,
-    pub backoff: f32,
+    pub backoff: Factor,
     pub block: Block,
 }
 
 impl Child {
     #[inline(always)]
-    pub fn share(&self, scale: f64) -> f32 {
-        (self.mass * scale) as f32
+    pub fn share(&self, scale: f64) -> Factor {
+        Factor::new(self.mass * scale)
     }
 }
 
@@ -219,7 +219,8 @@ impl Cells {
         let start = self.position();
         // Blocks were written in the children's order, so the first is the farthest.
         let width = match children.iter().find(|child| child.block != Block::NONE) {
-            None => 1,
+            None if children.iter().all(|child| child.backoff == Factor::ONE) => 1,
+            None => 3,
             Some(first) if (start - first.block.start()) >> (32 - SHAPE_BITS) == 0 => 3,
             Some(_) => 4,
         };
@@ -264,7 +265,7 @@ impl Cells {
             self.cells[at + block.key_at(slot)] = self.key(child, slot);
             let cells = &mut self.cells[at + block.value_at(slot)..][..width];
             cells.iter_mut().zip(value).for_each(|(cell, value)| *cell = value);
-            // Floats that are not negative sort as their bits do.
+
             self.ranked.push(u64::from(!value[0]) << 32 | slot as u64);
         }
         self.ranked.sort_unstable();
@@ -302,5 +303,5 @@ fn value(child: &Child, scale: f64, start: usize) -> [u32; 4] {
     let distance =
         if child.block == Block::NONE { 0 } else { (start - child.block.start()) as u64 };
     let link = distance << SHAPE_BITS | child.block.0 & ((1 << SHAPE_BITS) - 1);
-    [child.share(scale).to_bits(), child.backoff.to_bits(), link as u32, (link >> 32) as u32]
+    [child.share(scale).0, child.backoff.0, link as u32, (link >> 32) as u32]
 }

@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Keys, WordId};
-use crate::MAX_LINE;
 use crate::platform::prefetch;
 use crate::text::{PADDING, Span, Text, TextBuffer};
+use crate::{MAX_LINE, parallel};
 
 /// An entry of the hash table. It has the offset too, to save a dependent load.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -55,6 +55,20 @@ impl<'a> Lexicon<'a> {
         starts.for_each(|&start| prefetch(self.text, start as usize));
     }
 
+    /// Every id, by the bytes of its word.
+    pub fn alphabetical(self) -> Vec<WordId> {
+        let start = |word: WordId| {
+            self.spaced(word).map_or(0, |text| text.shortened(1).block(0).swap_bytes())
+        };
+        let mut words = Vec::from_iter(
+            (0..self.len() as u32).map(|id| ((start(WordId(id)) >> 64) as u64, WordId(id))),
+        );
+        words.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| self.word(a.1).cmp(self.word(b.1)))
+        });
+        words.into_iter().map(|(_, word)| word).collect()
+    }
+
     /// Appends the words, with spaces between.
     #[inline]
     pub fn join(self, words: &[WordId], out: &mut TextBuffer) {
@@ -89,6 +103,15 @@ impl<'a> Lexicon<'a> {
             at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
         }
         None
+    }
+
+    /// One word's id. [`Finder`] is faster for many.
+    #[inline(always)]
+    pub fn find(self, word: Text) -> Option<WordId> {
+        let (home, low) = self.home(word);
+        let is_match =
+            |slot: Slot| slot.key & self.keys().low_mask() == low && self.holds(slot, word);
+        self.probe(home, is_match).map(|slot| self.keys().word(slot.key))
     }
 
     #[inline(always)]
@@ -183,44 +206,60 @@ pub struct LexiconBuf {
 }
 
 impl LexiconBuf {
-    /// `words` start with the markers, and their text must be under 4 GiB.
-    pub fn new<'a>(words: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut built = Self { text: Vec::new(), starts: vec![0], slots: Vec::new() };
-        for word in words {
-            built.text.extend_from_slice(word);
-            built.text.push(b' ');
-            built.starts.push(built.text.len() as u32);
-        }
-        built.text.extend([0; PADDING]);
-        built.index();
+    /// The words that a thread takes at a time.
+    const PART: usize = 1 << 13;
+
+    /// `word` gives each of `len` words: the markers first, and under 4 GiB of text in all.
+    pub fn new<'a>(len: usize, word: impl Fn(usize) -> &'a [u8] + Sync, threads: usize) -> Self {
+        let mut end = 0;
+        let ends = (0..len).map(|id| {
+            end += word(id).len() as u32 + 1;
+            end
+        });
+        let starts = Vec::from_iter([0].into_iter().chain(ends));
+        let mut text = vec![0; end as usize + PADDING];
+        let mut rest = &mut text[..];
+        let parts = (0..len).step_by(Self::PART).map(|first| {
+            let ids = first..len.min(first + Self::PART);
+            let bytes = rest.split_off_mut(..(starts[ids.end] - starts[first]) as usize);
+            (ids, bytes.expect("the text has room for every word"))
+        });
+        parallel::each(threads, parts, |(ids, mut bytes)| {
+            for word in ids.map(&word) {
+                bytes[..word.len()].copy_from_slice(word);
+                bytes[word.len()] = b' ';
+                bytes = &mut bytes[word.len() + 1..];
+            }
+        });
+        let mut built = Self { text, starts, slots: bytemuck::zeroed_vec(2 * len) };
+        built.index(threads);
         built
     }
 
     /// A lexicon of the first `len` words.
-    pub fn first(&self, len: usize) -> Self {
-        Self::new((0..len as u32).map(|id| self.view().word(WordId(id))))
+    pub fn first(&self, len: usize, threads: usize) -> Self {
+        Self::new(len, |id| self.view().word(WordId(id as u32)), threads)
     }
 
-    fn index(&mut self) {
-        let len = self.view().len();
-        self.slots = bytemuck::zeroed_vec(2 * len);
-        // Common words go in first, so they are found at the first try.
-        let mut homes = Vec::new();
-        for first in (1..len).step_by(256) {
-            homes.clear();
-            for pair in self.starts[first..].windows(2).take(256) {
+    fn index(&mut self, threads: usize) {
+        let (len, view) = (self.view().len(), self.view());
+        let mut homes: Vec<[u32; 2]> = bytemuck::zeroed_vec(len);
+        let parts = homes.chunks_mut(Self::PART).zip((0..len).step_by(Self::PART));
+        parallel::each(threads, parts, |(homes, first)| {
+            for (home, pair) in homes.iter_mut().zip(view.starts[first..].windows(2)) {
                 let word =
-                    Text::within(&self.text, pair[0] as usize, (pair[1] - pair[0] - 1) as usize);
-                homes.push(self.view().home(word.expect("the text is padded")));
-                prefetch(&self.slots, homes[homes.len() - 1].0);
+                    Text::within(view.text, pair[0] as usize, (pair[1] - pair[0] - 1) as usize);
+                let (slot, low) = view.home(word.expect("the text is padded"));
+                *home = [slot as u32, low];
             }
-            for (id, &(home, low)) in (first..).zip(&homes) {
-                let at = (home..2 * len).chain(0..home).find(|&at| self.slots[at].key == EMPTY);
-                self.slots[at.expect("half of the slots stay empty")] = Slot {
-                    key: Keys::new(len).key(WordId(id as u32), low),
-                    start: self.starts[id],
-                };
-            }
+        });
+        // Common words go in first, so they are found at the first try.
+        for (id, &[home, low]) in homes.iter().enumerate().skip(1) {
+            prefetch(&self.slots, homes.get(id + 16).map_or(0, |later| later[0] as usize));
+            let mut slots = (home as usize..2 * len).chain(0..home as usize);
+            let at = slots.find(|&at| self.slots[at].key == EMPTY);
+            self.slots[at.expect("half of the slots stay empty")] =
+                Slot { key: Keys::new(len).key(WordId(id as u32), low), start: self.starts[id] };
         }
     }
 

@@ -2,23 +2,30 @@
 
 mod block;
 mod container;
+mod draft;
+mod factor;
+mod info;
 mod lexicon;
 mod model;
 mod output;
+mod predecessors;
 mod trie;
 mod writer;
 
 pub use block::{Block, Cells, Child, Keys};
 use bytemuck::{Pod, Zeroable};
 pub use container::{Container, Kind};
+pub use draft::Draft;
+pub use factor::{Factor, Rule};
+pub use info::{CountsOfCounts, Info, Origin, Training};
 pub use lexicon::{Finder, Lexicon, LexiconBuf};
-pub use model::{CountsOfCounts, Info, Model, Predecessors, Ranked, Unigram, section};
+pub use model::{Model, Predecessors, Ranked, Unigram, section};
 pub use output::Output;
 pub use trie::{Lookup, Node, Trie};
-pub use writer::Writer;
+pub use writer::{Backlog, Writer};
 
 /// A word's place in the vocabulary: the three markers, then the commonest word first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct WordId(pub u32);
 
@@ -29,6 +36,8 @@ impl WordId {
     pub const BOS: Self = Self(1);
     /// `</s>`, after the last word.
     pub const EOS: Self = Self(2);
+    /// In no n-gram, so it leaves the next word with no context.
+    pub(crate) const NOTHING: Self = Self(u32::MAX);
     pub(crate) const MARKERS: usize = 3;
 
     #[inline]

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
-use serde::{Deserialize, Serialize};
 
 use super::lexicon::Slot;
-use super::{Block, Container, Keys, Kind, Lexicon, Node, Trie, WordId};
-use crate::text::as_text;
-use crate::{Job, MAX_ORDER, Result, Skipped, Smoothing, Tokenizer, Weights};
+use super::{Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Trie, WordId};
+use crate::text::{TextBuffer, UNK, as_text};
+use crate::{Job, Result};
 
 /// The names of a model's sections.
 pub mod section {
@@ -28,52 +28,12 @@ pub mod section {
     pub const WORD_SLOTS: &str = "words.slots";
 }
 
-/// How a model was made. It holds nothing that depends on the machine or the time.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Info {
-    /// The length of the longest n-grams.
-    pub order: usize,
-    /// Applied to all text that the model is given.
-    pub tokenizer: Tokenizer,
-    /// The estimator.
-    pub smoothing: Smoothing,
-    /// What a query's count was worth.
-    pub weights: Weights,
-    /// The pruning threshold of each order.
-    pub prune: Option<Vec<u64>>,
-    /// The limit on the vocabulary, markers aside.
-    pub max_vocab: Option<usize>,
-    /// The total weight read, before `weights` applied.
-    pub queries: u64,
-    /// The number of different queries.
-    pub distinct_queries: u64,
-    /// The words trained on, after `weights` applied.
-    pub words: u64,
-    /// What was read and is no query.
-    pub skipped: Skipped,
-    /// The number of n-grams of each order.
-    pub ngrams: Vec<u64>,
-    /// The three discounts of each order.
-    pub discounts: Vec<[f64; 3]>,
-    /// The orders whose counts gave no usable discounts.
-    pub fallback_orders: Vec<usize>,
-    /// For each order, before pruning.
-    pub counts_of_counts: Vec<CountsOfCounts>,
-}
-
-/// How many n-grams of one order have a count of 1, 2, 3 and 4.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct CountsOfCounts {
-    pub adjusted: [u64; 4],
-    pub raw: [u64; 4],
-}
-
 /// What scoring needs of a word.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Unigram {
-    pub probability: f32,
-    pub backoff: f32,
+    pub probability: Factor,
+    pub backoff: Factor,
     pub block: Block,
 }
 
@@ -83,7 +43,7 @@ pub struct Unigram {
 pub struct Ranked {
     pub word: WordId,
     /// The probability of the word, together with any word that the list is for.
-    pub joint: f32,
+    pub joint: Factor,
 }
 
 /// The words seen before one word, markers aside, by falling joint probability.
@@ -117,7 +77,7 @@ impl<T: Pod> Array<T> {
     }
 }
 
-/// A trained model. Any number of threads may use it at once.
+/// An n-gram model. Any number of threads may use it at once.
 pub struct Model {
     container: Container,
     map: Mmap,
@@ -132,6 +92,8 @@ pub struct Model {
     word_text: Array<u8>,
     word_starts: Array<u32>,
     word_slots: Array<Slot>,
+    /// The words by their bytes, sorted when first needed.
+    alphabetical: OnceLock<Vec<WordId>>,
 }
 
 impl Model {
@@ -158,12 +120,10 @@ impl Model {
             word_text: Array::new(&container, section::WORD_TEXT)?,
             word_starts: Array::new(&container, section::WORD_STARTS)?,
             word_slots: Array::new(&container, section::WORD_SLOTS)?,
+            alphabetical: OnceLock::new(),
             container,
         };
-        let Info { order, ngrams, prune, .. } = &model.info;
-        let agrees = (1..=MAX_ORDER).contains(order)
-            && ngrams.len() == *order
-            && prune.as_ref().is_none_or(|prune| prune.len() == *order)
+        let agrees = model.info.is_consistent()
             && (WordId::MARKERS..1 << 31).contains(&model.vocabulary_size())
             && model.lexicon().len() == model.vocabulary_size();
         if agrees { Ok(model) } else { Err(model.container.damaged("its sections disagree")) }
@@ -206,6 +166,20 @@ impl Model {
         as_text(self.lexicon().word(id))
     }
 
+    /// The id of a canonical word.
+    pub(crate) fn find_word(&self, word: &str) -> Option<WordId> {
+        TextBuffer::with_padding(word.as_bytes(), |text| self.lexicon().find(text))
+            .or((word == UNK).then_some(WordId::UNK))
+    }
+
+    /// The words that start with `prefix`. The first call sorts the vocabulary.
+    pub(crate) fn words_starting(&self, prefix: &str) -> &[WordId] {
+        let (lexicon, prefix) = (self.lexicon(), prefix.as_bytes());
+        let words = self.alphabetical.get_or_init(|| lexicon.alphabetical());
+        let rest = &words[words.partition_point(|&word| lexicon.word(word) < prefix)..];
+        &rest[..rest.partition_point(|&word| lexicon.word(word).starts_with(prefix))]
+    }
+
     #[inline]
     pub(crate) fn lexicon(&self) -> Lexicon<'_> {
         let map = &self.map;
@@ -226,8 +200,13 @@ impl Model {
         self.unigrams.of(&self.map)
     }
 
+    /// By id. Empty in a model without counts.
+    pub(crate) fn unigram_counts(&self) -> &[u64] {
+        self.unigram_counts.of(&self.map)
+    }
+
     pub(crate) fn unigram_count(&self, word: WordId) -> u64 {
-        self.unigram_counts.of(&self.map).get(word.index()).copied().unwrap_or(0)
+        self.unigram_counts().get(word.index()).copied().unwrap_or(0)
     }
 
     /// Every word but the markers, the likeliest first.
@@ -240,6 +219,15 @@ impl Model {
         self.openers.of(&self.map)
     }
 
+    #[inline]
+    pub(crate) fn prefetch_predecessors(&self, word: WordId) {
+        let start = self.predecessor_starts.of(&self.map).get(word.index());
+        start.into_iter().for_each(|&start| {
+            crate::platform::prefetch(self.predecessors.of(&self.map), start as usize)
+        });
+    }
+
+    #[inline]
     pub(crate) fn predecessors(&self, word: WordId) -> Predecessors<'_> {
         let both = match self.predecessor_starts.of(&self.map).get(word.index()..word.index() + 2) {
             Some(&[start, end]) => {

@@ -9,7 +9,9 @@ use atomic_write_file::AtomicWriteFile;
 use crate::{Error, Job, Result, platform, spill};
 
 const CANNOT_WRITE: &str = "cannot write";
-const WRITEBACK: u64 = 8 << 20;
+const WRITEBACK: u64 = 4 << 20;
+/// How far behind the end an uncached file is evicted, so that the disk has had time for it.
+const LAG: u64 = 48 << 20;
 
 enum Target {
     Named(AtomicWriteFile),
@@ -22,7 +24,7 @@ pub struct Output<'j> {
     /// For messages: the file, or a temporary file's folder.
     path: PathBuf,
     len: u64,
-    sent: u64,
+
     /// The bytes before this are out of the page cache, if they are to be.
     evicted: Option<u64>,
 }
@@ -36,7 +38,7 @@ impl<'j> Output<'j> {
             }
             None => (Target::Temporary(spill::temp_file(job)?), job.temp_dir()),
         };
-        Ok(Self { job, target, path, len: 0, sent: 0, evicted: None })
+        Ok(Self { job, target, path, len: 0, evicted: None })
     }
 
     /// For a file that nobody will read soon.
@@ -44,23 +46,30 @@ impl<'j> Output<'j> {
         Self { evicted: Some(0), ..self }
     }
 
+    /// Appends to what `write` has written.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_at(bytes, self.len)?;
+        self.len += bytes.len() as u64;
+        if let (Some(evicted), Target::Named(file)) = (&mut self.evicted, &self.target)
+            && self.len > *evicted + LAG + LAG / 3
+        {
+            let end = self.len - LAG;
+            platform::evict(file.as_file(), std::mem::replace(evicted, end)..end);
+        }
+        Ok(())
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> Result<()> {
         self.job.check()?;
         let (file, action) = match &self.target {
             Target::Named(file) => (file.as_file(), CANNOT_WRITE),
             Target::Temporary(file) => (file, spill::CANNOT_WRITE),
         };
-        platform::write_at(file, bytes, self.len).map_err(Error::io(action, &self.path))?;
-        self.len += bytes.len() as u64;
-        if matches!(self.target, Target::Named(_)) && self.len - self.sent >= WRITEBACK {
-            platform::start_writeback(file, self.sent..self.len);
-            self.sent = self.len;
-            if let Some(evicted) = &mut self.evicted
-                && self.sent > *evicted + 8 * WRITEBACK
-            {
-                let end = self.sent - 6 * WRITEBACK;
-                platform::evict(file, std::mem::replace(evicted, end)..end);
-            }
+        platform::write_at(file, bytes, offset).map_err(Error::io(action, &self.path))?;
+        let end = offset + bytes.len() as u64;
+        let stretches = offset - offset % WRITEBACK..end - end % WRITEBACK;
+        if matches!(self.target, Target::Named(_)) && !stretches.is_empty() {
+            platform::start_writeback(file, stretches);
         }
         Ok(())
     }

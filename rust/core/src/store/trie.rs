@@ -5,29 +5,22 @@ use std::hint::select_unpredictable as select;
 use wide::{i32x8, u32x8};
 
 use super::block::{BUCKET, EMPTY_KEY, SHAPE_BITS};
-use super::{Block, Keys, WordId};
+use super::{Block, Factor, Keys, WordId};
 use crate::platform::prefetch;
 
 /// An n-gram, as a continuation of its context and as a context itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
-    /// Its own part of its probability, before the lower orders' part is added.
-    pub share: f32,
+    /// Its own part of its probability, which the model's rule combines with the lower orders.
+    pub share: Factor,
     /// The weight of the lower orders after it.
-    pub backoff: f32,
+    pub backoff: Factor,
     pub block: Block,
 }
 
 impl Node {
     /// An unseen n-gram adds nothing, and passes everything down.
-    pub const ABSENT: Self = Self { share: 0.0, backoff: 1.0, block: Block::NONE };
-
-    /// The one back-off rule: the probability of this n-gram's last word after `context`, given
-    /// its probability after that context less its first word.
-    #[inline(always)]
-    pub fn interpolate(self, context_backoff: f32, lower: f64) -> f64 {
-        f64::from(self.share) + f64::from(context_backoff) * lower
-    }
+    pub const ABSENT: Self = Self { share: Factor::ZERO, backoff: Factor::ONE, block: Block::NONE };
 }
 
 /// The search for one word in one block. The default is one that found nothing.
@@ -179,10 +172,8 @@ impl<'a> Trie<'a> {
         let link_bits = LINK_BITS[at & 3];
         let link = (u64::from(high) << 32 | u64::from(low)) & link_bits;
         Node {
-            share: f32::from_bits(share),
-            backoff: f32::from_bits(
-                backoff & link_bits as u32 | 1f32.to_bits() & !link_bits as u32,
-            ),
+            share: Factor(share),
+            backoff: Factor(backoff & link_bits as u32 | Factor::ONE.0 & !link_bits as u32),
             block: Block((block.0 & !SHAPE).wrapping_sub(link & !SHAPE) | link & SHAPE),
         }
     }
@@ -204,6 +195,47 @@ impl<'a> Trie<'a> {
     pub fn word(self, block: Block, slot: usize) -> Option<WordId> {
         let &[key] = self.load(block.start() + block.key_at(slot));
         (key != EMPTY_KEY).then(|| self.keys.word(key))
+    }
+
+    /// Gives `each` every continuation and its share. An empty slot's word is in no vocabulary.
+    #[inline]
+    pub fn for_each_share(self, block: Block, mut each: impl FnMut(WordId, Factor)) {
+        let (lanes, width) = (block.capacity().clamp(1, BUCKET), block.width());
+        let cells = self.cells.get(block.start()..self.after_values(block)).unwrap_or_default();
+        for bucket in cells.chunks_exact(lanes * (1 + width)) {
+            let (keys, values) = bucket.split_at(lanes);
+            for (&key, value) in keys.iter().zip(values.chunks_exact(width)) {
+                each(self.keys.word(key), Factor(value[0]));
+            }
+        }
+    }
+
+    /// Starts to load what finds a block's largest shares.
+    #[inline(always)]
+    pub fn prefetch_ranks(self, block: Block) {
+        prefetch(self.cells, select(block.is_hashed(), self.after_values(block), block.start()));
+    }
+
+    /// Starts to load those shares.
+    #[inline(always)]
+    pub fn prefetch_best(self, block: Block) {
+        if block.is_hashed() {
+            (0..4).for_each(|rank| self.prefetch_slot(block, self.ranked(block, rank)));
+        } else {
+            prefetch(self.cells, self.after_values(block).wrapping_sub(1));
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_predecessors(self, block: Block) {
+        prefetch(self.cells, block.start().wrapping_sub(1));
+    }
+
+    /// The slot and the word of every continuation, in no useful order.
+    #[inline]
+    pub fn children(self, block: Block) -> impl Iterator<Item = (usize, WordId)> + use<'a> {
+        let slots = 0..block.capacity().min(2 * self.keys.words());
+        slots.filter_map(move |slot| Some((slot, self.word(block, slot)?)))
     }
 
     #[inline]
@@ -276,14 +308,20 @@ mod tests {
         {
             let mut out = Cells::new(keys);
             let below = out.push_block(
-                &[Child { word: WordId(3), count: 1, mass: 1.0, backoff: 1.0, block: Block::NONE }],
+                &[Child {
+                    word: WordId(3),
+                    count: 1,
+                    mass: 1.0,
+                    backoff: Factor::ONE,
+                    block: Block::NONE,
+                }],
                 1.0,
             );
             let child = |i: u32| Child {
                 word: WordId(4 * i + 1),
                 count: u64::from(i).pow(3) + 1,
                 mass: f64::from(i % 50),
-                backoff: if distance > 0 { 0.5 } else { 1.0 },
+                backoff: Factor::new(if distance > 0 { 0.5 } else { 1.0 }),
                 block: if distance > 0 { below } else { Block::NONE },
             };
             let children: Vec<_> = (0..len).map(child).collect();
@@ -297,7 +335,10 @@ mod tests {
             for child in &children {
                 let slot = trie.find(block, child.word).unwrap();
                 let node = trie.node(block, slot);
-                assert_eq!((node.share, node.backoff), (child.mass as f32 / 4.0, child.backoff));
+                assert_eq!(
+                    (node.share, node.backoff),
+                    (Factor::new(child.mass / 4.0), child.backoff)
+                );
                 assert!(
                     distance == 0 && node.block.is_empty()
                         || node.block == below.moved(distance, 0)
@@ -305,8 +346,8 @@ mod tests {
                 assert_eq!(trie.count(block, slot), child.count);
                 assert_eq!(trie.find(block, WordId(child.word.0 + 1)), None);
             }
-            let shares =
-                (0..children.len()).map(|rank| -trie.node(block, trie.ranked(block, rank)).share);
+            let shares = (0..children.len())
+                .map(|rank| -trie.node(block, trie.ranked(block, rank)).share.get());
             assert!(!block.is_hashed() || shares.is_sorted());
         }
     }

@@ -1,6 +1,7 @@
-//! Writes a container from start to end, holding one chunk at a time.
+//! Writes a container from start to end. Any thread may checksum and write its full chunks.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use serde::Serialize;
@@ -8,30 +9,77 @@ use twox_hash::XxHash3_64;
 
 use super::container::{ALIGN, CHUNK, Directory, FORMAT_VERSION, Section};
 use super::{Container, Kind, Output};
+use crate::parallel::{self, Spares, lock};
 use crate::{Job, Result};
+
+/// The share of the budget for full chunks that wait for a thread.
+const BACKLOG_SHARE: usize = 3;
+
+struct Chunks<'j> {
+    output: Output<'j>,
+    /// Each with its number.
+    waiting: Mutex<Vec<(usize, Vec<u8>)>>,
+    spares: Spares<Vec<u8>>,
+    checksums: Mutex<Vec<u64>>,
+}
+
+/// Lets other threads take the system calls off the one that is writing.
+pub struct Backlog<'j>(Arc<Chunks<'j>>);
+
+impl Backlog<'_> {
+    /// Writes the chunks that are waiting.
+    pub fn help(&self) -> Result<()> {
+        while self.write_one()? {}
+        Ok(())
+    }
+
+    fn write_one(&self) -> Result<bool> {
+        let Chunks { output, waiting, spares, checksums } = &*self.0;
+        let Some((number, mut chunk)) = lock(waiting).pop() else { return Ok(false) };
+        let checksum = XxHash3_64::oneshot(&chunk);
+        lock(checksums)[number] = checksum;
+        output.write_at(&chunk, (number * CHUNK) as u64)?;
+        chunk.clear();
+        spares.give(chunk);
+        Ok(true)
+    }
+}
 
 pub struct Writer<'j> {
     kind: Kind,
-    output: Output<'j>,
+    job: &'j Job,
+    backlog: Backlog<'j>,
+    /// The number of full chunks so far.
+    full: usize,
     chunk: Vec<u8>,
-    checksums: Vec<u64>,
     sections: Vec<Section>,
 }
 
 impl<'j> Writer<'j> {
     pub fn create(kind: Kind, path: Option<&Path>, job: &'j Job) -> Result<Self> {
-        let chunk = [&kind.magic()[..], &FORMAT_VERSION.to_le_bytes()].concat();
+        let chunks = Chunks {
+            output: Output::create(path, job)?,
+            waiting: Mutex::default(),
+            spares: Spares::default(),
+            checksums: Mutex::default(),
+        };
         Ok(Self {
             kind,
-            output: Output::create(path, job)?,
-            chunk,
-            checksums: Vec::new(),
+            job,
+            backlog: Backlog(Arc::new(chunks)),
+            full: 0,
+            chunk: [&kind.magic()[..], &FORMAT_VERSION.to_le_bytes()].concat(),
             sections: Vec::new(),
         })
     }
 
+    /// It must be dropped before [`finish`](Self::finish).
+    pub fn backlog(&self) -> Backlog<'j> {
+        Backlog(self.backlog.0.clone())
+    }
+
     fn position(&self) -> usize {
-        self.checksums.len() * CHUNK + self.chunk.len()
+        self.full * CHUNK + self.chunk.len()
     }
 
     fn end_section(&mut self) -> Result<()> {
@@ -67,9 +115,19 @@ impl<'j> Writer<'j> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.checksums.push(XxHash3_64::oneshot(&self.chunk));
-        self.output.write(&self.chunk)?;
-        self.chunk.clear();
+        let Chunks { waiting, spares, checksums, .. } = &*self.backlog.0;
+        lock(checksums).push(0);
+        let mut waiting = lock(waiting);
+        waiting.push((self.full, std::mem::take(&mut self.chunk)));
+        self.full += 1;
+        let room = (self.job.share(BACKLOG_SHARE) / CHUNK).min(2 * (self.job.threads() - 1));
+        let is_crowded = waiting.len() > room;
+        drop(waiting);
+        if is_crowded {
+            self.backlog.write_one()?;
+        }
+        self.chunk = spares.take();
+        self.chunk.reserve_exact(CHUNK);
         Ok(())
     }
 
@@ -79,14 +137,19 @@ impl<'j> Writer<'j> {
         if !self.chunk.is_empty() {
             self.flush()?;
         }
+        let threads = self.job.threads().min(lock(&self.backlog.0.waiting).len());
+        parallel::repeat(threads, || (), |()| self.backlog.write_one())?;
+        let Chunks { output, checksums, .. } =
+            Arc::into_inner(self.backlog.0).expect("the helpers have ended");
         let info = serde_json::to_value(info).expect("info is plain data");
         let mut footer = serde_json::to_vec(&Directory { sections: self.sections, info })
             .expect("it is plain data");
         footer.extend((body as u64).to_le_bytes());
         footer.extend((footer.len() as u64 - 8).to_le_bytes());
         footer.extend(XxHash3_64::oneshot(&footer).to_le_bytes());
-        self.output.write(&[bytemuck::cast_slice(&self.checksums), &footer[..]].concat())?;
-        let (file, path) = self.output.commit()?;
+        let rest = [bytemuck::cast_slice(&parallel::unwrap(checksums)), &footer[..]].concat();
+        output.write_at(&rest, body as u64)?;
+        let (file, path) = output.commit()?;
         Container::new(self.kind, file, path)
     }
 }

@@ -31,6 +31,21 @@ pub struct TextBuffer {
 }
 
 impl TextBuffer {
+    /// Lends a padded copy of `bytes`, which needs no allocation for a word.
+    #[inline(always)]
+    pub fn with_padding<T>(bytes: &[u8], work: impl FnOnce(Text) -> T) -> T {
+        let (mut short, long);
+        let padded = if bytes.len() <= 32 {
+            short = [0; 32 + PADDING];
+            short[..bytes.len()].copy_from_slice(bytes);
+            &short[..]
+        } else {
+            long = [bytes, &[0; PADDING]].concat();
+            &long[..]
+        };
+        work(Text { padded, len: bytes.len() })
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -129,6 +144,12 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn bytes(self) -> &'a [u8] {
         &self.padded[..self.len]
+    }
+
+    /// Without its last few bytes.
+    #[inline]
+    pub fn shortened(self, by: usize) -> Self {
+        Self { len: self.len.saturating_sub(by), ..self }
     }
 
     /// `N` bytes from `at`, which may run into the padding.

@@ -1,7 +1,10 @@
 //! Rewrites text in canonical form.
 
+use std::borrow::Cow;
+
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Span, TextBuffer, simd};
 use crate::WordId;
@@ -9,6 +12,8 @@ use crate::WordId;
 pub const UNK: &str = "<unk>";
 pub const BOS: &str = "<s>";
 pub const EOS: &str = "</s>";
+/// The token for a space, in a `chars` model.
+const SPACE: &str = "␣";
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The rule that splits text into words.
@@ -21,8 +26,12 @@ pub enum Tokenizer {
     /// NFKC, lower case, split at Unicode white space. Byte order marks are dropped.
     #[default]
     Query,
+    /// The same, and also split at Unicode word boundaries. Punctuation marks are words.
+    Words,
     /// Split at ASCII white space, and nothing else changed.
     Verbatim,
+    /// As `Query`, and then one token for each character, with `␣` between the words.
+    Chars,
 }
 
 impl Tokenizer {
@@ -30,14 +39,17 @@ impl Tokenizer {
     pub fn name(self) -> &'static str {
         match self {
             Self::Query => "query",
+            Self::Words => "words",
             Self::Verbatim => "verbatim",
+            Self::Chars => "chars",
         }
     }
 
     /// Which of `<s>` and `</s>` a word is, if either.
     pub(crate) fn marker(self, word: &str) -> Option<WordId> {
-        let folded = (self == Self::Query && !word.bytes().all(|byte| byte.is_ascii_lowercase()))
-            .then(|| fold(word));
+        let folded = (self != Self::Verbatim
+            && !word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        .then(|| fold(word));
         match folded.as_deref().unwrap_or(word) {
             BOS => Some(WordId::BOS),
             EOS => Some(WordId::EOS),
@@ -48,8 +60,53 @@ impl Tokenizer {
     #[inline]
     pub(crate) fn is_space(self, character: char) -> bool {
         match self {
-            Self::Query => character.is_whitespace(),
             Self::Verbatim => matches!(character, ' ' | '\t'..='\r'),
+            _ => character.is_whitespace(),
+        }
+    }
+
+    /// Part of a word, as it would be within a canonical one that goes on before or after it.
+    pub(crate) fn normalise(self, piece: &str, before: bool, after: bool) -> String {
+        if self == Self::Verbatim {
+            return piece.into();
+        }
+        // Lower case depends on whether letters are near. This one composes with no mark.
+        let [before, after] = [before, after].map(|goes_on| if goes_on { "q" } else { "" });
+        let folded = fold(&[before, piece, after].concat());
+        folded[before.len()..folded.len() - after.len()].into()
+    }
+
+    /// The start of a text, such that a space at its end is kept wherever spaces are tokens.
+    pub(crate) fn unfinished(self, text: &str) -> Cow<'_, str> {
+        match text.trim_end() {
+            "" => text.into(),
+            kept if self == Self::Chars && kept.len() < text.len() => [kept, SPACE].concat().into(),
+            _ => text.into(),
+        }
+    }
+
+    /// Text that has these tokens.
+    pub(crate) fn join(self, tokens: &[impl std::borrow::Borrow<str>]) -> String {
+        if self != Self::Chars {
+            return tokens.join(" ");
+        }
+        let is_letter =
+            |at: usize| tokens.get(at).is_some_and(|it| ![SPACE, BOS, EOS].contains(&it.borrow()));
+        let written = tokens.iter().enumerate().map(|(at, token)| match token.borrow() {
+            // Any other space would be trimmed away.
+            SPACE if is_letter(at.wrapping_sub(1)) && is_letter(at + 1) => " ",
+            BOS if tokens.len() > 1 => "<s> ",
+            EOS if tokens.len() > 1 => " </s>",
+            token => token,
+        });
+        written.collect()
+    }
+
+    /// The same from canonical text.
+    pub(crate) fn readable(self, canonical: &str) -> String {
+        match self {
+            Self::Chars => self.join(&Vec::from_iter(canonical.split(' '))),
+            _ => canonical.into(),
         }
     }
 
@@ -57,7 +114,12 @@ impl Tokenizer {
     #[inline]
     pub(crate) fn append(self, text: &str, out: &mut TextBuffer) -> Span {
         let span = out.push(text.as_bytes());
-        if simd::is_canonical(out.get(span), self == Self::Query) {
+        let is_whole = match self {
+            Self::Query | Self::Verbatim => true,
+            Self::Words => !text.bytes().fold(false, |found, byte| found | is_ascii_mark(byte)),
+            Self::Chars => false,
+        };
+        if is_whole && simd::is_canonical(out.get(span), self != Self::Verbatim) {
             return span;
         }
         out.truncate(span.start as usize);
@@ -66,7 +128,7 @@ impl Tokenizer {
 
     #[inline(never)]
     fn rewrite(self, text: &str, out: &mut TextBuffer) -> Span {
-        let mut words = Joiner { start: out.len(), out, markers: 0 };
+        let mut words = Joiner { tokenizer: self, start: out.len(), out, markers: 0 };
         // No rule looks across an ASCII space, so only the odd parts pay for Unicode.
         for part in text.split(|character| Self::Verbatim.is_space(character)) {
             if self == Self::Verbatim {
@@ -106,6 +168,7 @@ fn fold_simply<'a>(word: &str, room: &'a mut [u8]) -> Option<&'a str> {
 }
 
 struct Joiner<'a> {
+    tokenizer: Tokenizer,
     out: &'a mut TextBuffer,
     start: usize,
     /// Markers since the last word. They are inside the text only if another word follows.
@@ -114,22 +177,51 @@ struct Joiner<'a> {
 
 impl Joiner<'_> {
     fn push(&mut self, word: &str) {
-        let started = self.out.len() > self.start;
         match word {
             "" => {}
-            BOS | EOS => self.markers += usize::from(started),
+            BOS | EOS => self.markers += usize::from(self.is_started()),
             _ => {
-                for _ in 0..std::mem::take(&mut self.markers) {
-                    self.out.push(b" ");
-                    self.out.push(UNK.as_bytes());
-                }
-                if started {
-                    self.out.push(b" ");
-                }
-                self.out.push(word.as_bytes());
+                (0..std::mem::take(&mut self.markers)).for_each(|_| self.split(UNK));
+                self.split(word);
             }
         }
     }
+
+    fn is_started(&self) -> bool {
+        self.out.len() > self.start
+    }
+
+    /// Adds the tokens of what stood between two spaces.
+    #[inline]
+    fn split(&mut self, word: &str) {
+        if self.tokenizer == Tokenizer::Chars && self.is_started() {
+            self.token(SPACE);
+        }
+        let is_plain = |character| matches!(character, 'a'..='z' | '0'..='9' | 'а'..='џ');
+        match self.tokenizer {
+            Tokenizer::Words if word != UNK && !word.chars().all(is_plain) => {
+                word.split_word_bounds().for_each(|token| self.token(token));
+            }
+            Tokenizer::Chars if word != UNK => {
+                word.split_inclusive(|_| true).for_each(|token| self.token(token));
+            }
+            _ => self.token(word),
+        }
+    }
+
+    #[inline]
+    fn token(&mut self, token: &str) {
+        if self.is_started() {
+            self.out.push(b" ");
+        }
+        self.out.push(token.as_bytes());
+    }
+}
+
+/// Whether a byte is ASCII and no letter, digit or space, and so may be a word boundary.
+#[inline(always)]
+fn is_ascii_mark(byte: u8) -> bool {
+    byte.is_ascii() & !byte.is_ascii_alphanumeric() & (byte != b' ')
 }
 
 #[cfg(test)]
@@ -140,13 +232,19 @@ mod tests {
     use super::*;
 
     fn reference(tokenizer: Tokenizer, text: &str) -> Vec<String> {
-        let text = if tokenizer == Tokenizer::Query { fold(text) } else { text.into() };
+        let text = if tokenizer != Tokenizer::Verbatim { fold(text) } else { text.into() };
         let words: Vec<_> =
             text.split(|c| tokenizer.is_space(c)).filter(|w| !w.is_empty()).collect();
         let is_word = |word: &&str| ![BOS, EOS].contains(word);
         let first = words.iter().position(is_word).unwrap_or(0);
         let end = words.iter().rposition(is_word).map_or(0, |last| last + 1);
-        words[first..end].iter().map(|w| if is_word(w) { w } else { UNK }.to_string()).collect()
+        let split = |word: &&str| match (tokenizer, if is_word(word) { *word } else { UNK }) {
+            (Tokenizer::Query | Tokenizer::Verbatim, word) | (_, word @ UNK) => vec![word.into()],
+            (Tokenizer::Words, word) => word.split_word_bounds().map(String::from).collect(),
+            (Tokenizer::Chars, word) => word.chars().map(String::from).collect(),
+        };
+        let parts: Vec<Vec<String>> = words[first..end].iter().map(split).collect();
+        if tokenizer == Tokenizer::Chars { parts.join(&SPACE.to_string()) } else { parts.concat() }
     }
 
     const PLAIN: &str = "[a-zа-џ]{1,9}( [a-zа-џ]{1,9}){0,9}";
@@ -154,12 +252,12 @@ mod tests {
         "( |  |\t|\u{b}|\u{a0}|\u{feff}|\u{301}|\u{306}|Σ|İ|¨|ﬁ| <s> | </S> |[A-ZЀ-ԯ]|\\PC)?";
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 6000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn fast_paths_equal_the_plain_rule(parts in (ODD, PLAIN, ODD, PLAIN, ODD), verbatim: bool) {
+        fn fast_paths_equal_the_plain_rule(parts in (ODD, PLAIN, ODD, PLAIN, ODD), rule in 0..4usize) {
             let text = [parts.0, parts.1, parts.2, parts.3, parts.4].concat();
-            let tokenizer = if verbatim { Tokenizer::Verbatim } else { Tokenizer::Query };
+            let tokenizer = [Tokenizer::Query, Tokenizer::Words, Tokenizer::Verbatim, Tokenizer::Chars][rule];
             let (mut buffer, mut words) = (TextBuffer::default(), Vec::new());
             let span = tokenizer.append(&text, &mut buffer);
             buffer.for_each_word(span, |word| {

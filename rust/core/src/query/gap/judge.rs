@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::gap::{Follower, Gap};
+use super::sides::{Follower, Sides};
 use crate::platform::prefetch;
-use crate::store::{Lookup, Node, Trie, Unigram};
+use crate::store::{Factor, Lookup, Node, Unigram};
 use crate::{Model, WordId};
 
 /// Covers the rounding of stored probabilities, so that no bound is ever too low.
@@ -37,7 +37,7 @@ impl Candidate {
 #[derive(Clone, Copy, Default)]
 struct Context {
     lookup: Lookup,
-    backoff: f32,
+    backoff: Factor,
 }
 
 impl Context {
@@ -106,28 +106,28 @@ impl Judge {
     }
 
     /// Judges the queued words.
-    pub fn judge(&mut self, model: &Model, gap: &Gap, known: Known) {
+    pub fn judge(&mut self, model: &Model, sides: &Sides, known: Known) {
         let (bar, reach) = (self.bar(), known.reach);
         // The most that the followers from `index` on can multiply a gain by.
-        let ahead = |index: usize| match gap.followers.get(index) {
+        let ahead = |index: usize| match sides.followers.get(index) {
             Some(follower) if index + 1 < reach => follower.later / follower.alone,
             Some(follower) if index < reach => 1.0 / follower.alone,
             _ => 1.0,
         };
-        self.apply_left_side(model, gap);
+        self.apply_left_side(model, sides);
         let (least, contexts) = (bar / ahead(0), u32::from(known.must_be_attested));
         keep(&mut self.candidates, |candidate| {
             (candidate.gain >= least) & (candidate.live > contexts)
         });
-        for (index, follower) in gap.followers.iter().enumerate() {
+        for (index, follower) in sides.followers.iter().enumerate() {
             let longest = model.info().order - 1 - index;
             if index == reach {
-                self.apply_backoffs(follower, longest);
+                self.apply_backoffs(longest);
                 break;
             }
-            self.apply_follower(model.trie(), follower, longest, bar, bar / ahead(index + 1));
+            self.apply_follower(model, follower, longest, bar, bar / ahead(index + 1));
         }
-        for candidate in &self.candidates {
+        for candidate in self.candidates.iter().filter(|candidate| candidate.gain > 0.0) {
             let entry = (Reverse(candidate.gain.to_bits()), candidate.word);
             if self.best.len() < self.k {
                 self.best.push(entry);
@@ -138,13 +138,14 @@ impl Judge {
     }
 
     /// Makes a candidate of each queued word, with its probability after the left side.
-    fn apply_left_side(&mut self, model: &Model, gap: &Gap) {
-        let (trie, unigrams, width) = (model.trie(), model.unigrams(), gap.contexts.len() + 1);
+    fn apply_left_side(&mut self, model: &Model, sides: &Sides) {
+        let (trie, unigrams, width) = (model.trie(), model.unigrams(), sides.contexts.len() + 1);
+        let rule = model.info().rule;
         let words = &self.proposed[std::mem::replace(&mut self.judged, self.proposed.len())..];
         self.contexts.resize(self.contexts.len().max(words.len() * width), Context::default());
         words.iter().for_each(|word| prefetch(unigrams, word.index()));
         for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
-            for (longer, context) in row[1..].iter_mut().zip(&gap.contexts) {
+            for (longer, context) in row[1..].iter_mut().zip(&sides.contexts) {
                 longer.lookup = Lookup::of(context.block);
                 trie.start(&mut longer.lookup, word);
             }
@@ -156,11 +157,11 @@ impl Judge {
         let rows = words.iter().zip(self.contexts.chunks_exact_mut(width)).enumerate();
         self.candidates.extend(rows.map(|(index, (&word, row))| {
             let node = Unigram::node(unigrams, word);
-            let (mut gain, mut live) = (f64::from(node.share), 1);
+            let (mut gain, mut live) = (node.share.get(), 1);
             row[0].set(node);
-            for (longer, context) in row[1..].iter_mut().zip(&gap.contexts) {
+            for (longer, context) in row[1..].iter_mut().zip(&sides.contexts) {
                 let node = trie.read(longer.lookup);
-                gain = node.interpolate(context.backoff, gain);
+                gain = rule.apply(node.share, context.backoff, gain);
                 live += u32::from(longer.lookup.is_found());
                 longer.set(node);
             }
@@ -172,13 +173,14 @@ impl Judge {
     /// reach `hopeful_bar`, and any other `bar`.
     fn apply_follower(
         &mut self,
-        trie: Trie,
+        model: &Model,
         follower: &Follower,
         longest: usize,
         bar: f64,
         hopeful_bar: f64,
     ) {
         let Self { candidates, contexts, lookups, .. } = self;
+        let (trie, rule) = (model.trie(), model.info().rule);
         candidates
             .iter_mut()
             .for_each(|candidate| candidate.live = candidate.live.min(longest as u32));
@@ -199,7 +201,7 @@ impl Judge {
             let (mut probability, mut live) = (follower.alone, 0);
             for context in &mut contexts[candidate.contexts()] {
                 let node = trie.read(context.lookup);
-                probability = node.interpolate(context.backoff, probability);
+                probability = rule.apply(node.share, context.backoff, probability);
                 live += u32::from(context.lookup.is_found());
                 context.set(node);
             }
@@ -212,20 +214,19 @@ impl Judge {
     }
 
     /// The same for a follower that no candidate was seen before, with no lookups.
-    fn apply_backoffs(&mut self, follower: &Follower, longest: usize) {
+    fn apply_backoffs(&mut self, longest: usize) {
         for candidate in &mut self.candidates {
             let contexts = self.contexts[candidate.contexts()].iter().take(longest);
-            let probability = contexts.fold(follower.alone, |lower, context| {
-                Node::ABSENT.interpolate(context.backoff, lower)
-            });
-            candidate.gain *= probability / follower.alone;
+            candidate.gain *= contexts.map(|context| context.backoff.get()).product::<f64>();
         }
     }
 
-    /// The best words and their gains, best first.
-    pub fn finish(&mut self) -> impl Iterator<Item = (WordId, f64)> + use<> {
-        let mut best: Vec<_> = self.best.drain().collect();
+    /// Gives `each` the best words and their gains, best first.
+    #[inline]
+    pub fn finish(&mut self, mut each: impl FnMut(WordId, f64)) {
+        let mut best = std::mem::take(&mut self.best).into_vec();
         best.sort_unstable();
-        best.into_iter().map(|(Reverse(gain), word)| (word, f64::from_bits(gain)))
+        best.drain(..).for_each(|(Reverse(gain), word)| each(word, f64::from_bits(gain)));
+        self.best = best.into();
     }
 }

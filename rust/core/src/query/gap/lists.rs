@@ -13,9 +13,9 @@
 //! before `r s` has been proposed. The third is loose, and worst where `l` is `<s>`. So the model
 //! has lists that take `<s>` into account, with which the first two bounds cover every word.
 
-use super::gap::Gap;
 use super::judge::{Judge, Known};
 use super::left::LeftSide;
+use super::sides::Sides;
 use crate::Model;
 use crate::store::Ranked;
 
@@ -30,12 +30,12 @@ struct RightSide<'a> {
 }
 
 impl<'a> RightSide<'a> {
-    fn new(model: &'a Model, gap: &Gap) -> Self {
-        let Some(first) = gap.followers.first() else { return Self { words: &[], scale: 0.0 } };
+    fn new(model: &'a Model, sides: &Sides) -> Self {
+        let Some(first) = sides.followers.first() else { return Self { words: &[], scale: 0.0 } };
         let lists = model.predecessors(first.word);
         let (words, left) = match lists.at_start {
-            _ if !gap.is_at_start => {
-                (lists.anywhere, gap.contexts.iter().map(|it| f64::from(it.backoff)).product())
+            _ if !sides.is_at_start => {
+                (lists.anywhere, sides.contexts.iter().map(|it| it.backoff.get()).product())
             }
             // A short list has no order for this case, so all of it must be proposed.
             [] => (lists.anywhere, f64::MAX),
@@ -46,7 +46,7 @@ impl<'a> RightSide<'a> {
 
     /// The bound after `skip` more words have gone.
     fn bound(&self, skip: usize) -> f64 {
-        self.words.get(skip).map_or(0.0, |next| self.scale * f64::from(next.joint))
+        self.words.get(skip).map_or(0.0, |next| self.scale * next.joint.get())
     }
 
     fn propose(&mut self, amount: usize, judge: &mut Judge) {
@@ -55,12 +55,12 @@ impl<'a> RightSide<'a> {
     }
 }
 
-pub fn search(model: &Model, gap: &Gap, judge: &mut Judge) {
+pub fn search(model: &Model, sides: &Sides, judge: &mut Judge) {
     let (alone, later) =
-        gap.followers.first().map_or((1.0, 1.0), |first| (first.alone, first.later));
-    let mut right = RightSide::new(model, gap);
-    let mut before_pair = model.trie().predecessors(gap.pair.unwrap_or_default());
-    let mut left = LeftSide::new(model, gap, judge);
+        sides.followers.first().map_or((1.0, 1.0), |first| (first.alone, first.later));
+    let mut right = RightSide::new(model, sides);
+    let mut before_pair = model.trie().predecessors(sides.pair.unwrap_or_default());
+    let mut left = LeftSide::new(model, sides, judge);
 
     let mut amount = FIRST_ROUND;
     loop {
@@ -117,7 +117,7 @@ pub fn search(model: &Model, gap: &Gap, judge: &mut Judge) {
         }
         judge.judge(
             model,
-            gap,
+            sides,
             Known { reach, must_be_attested: !(is_first || needs_left || needs_right) },
         );
         amount = (2 * amount).min(LARGEST_ROUND);

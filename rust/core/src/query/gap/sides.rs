@@ -4,8 +4,9 @@
 //! apart. It is the word's probability after the left side, times a ratio for each word on the
 //! right: that word's probability with the gap in its context, over its probability without.
 
+use crate::query::state::{Context, Walker};
 use crate::query::wave::{Wave, log10_product};
-use crate::store::{Block, Node};
+use crate::store::Block;
 use crate::{Model, WordId};
 
 /// A word right of the gap, near enough to feel it.
@@ -17,32 +18,30 @@ pub struct Follower {
     pub later: f64,
 }
 
-pub struct Gap {
+pub struct Sides {
     /// The contexts that end at the gap and have continuations, the shortest first.
-    pub contexts: Vec<Node>,
+    pub contexts: Vec<Context>,
     pub followers: Vec<Follower>,
     /// Whether only `<s>` is on the left, in a model that can tell.
     pub is_at_start: bool,
     /// The block of the first two followers, which leads to the words seen before them.
     pub pair: Option<Block>,
+    /// The number of words before the gap.
+    pub place: u32,
     /// The log10 probability of the two sides apart.
     sides: f64,
 }
 
-impl Gap {
+impl Sides {
     /// `wave` has the left side and a placeholder, then a placeholder and the right side.
     pub fn new(model: &Model, wave: &mut Wave) -> Self {
-        wave.find_words(model);
         let gap = wave.lines().next().map_or(0, |left| left.end - 1);
-        // In place of the placeholders, `</s>` cuts the right side off from any context.
-        wave.ids[gap..gap + 3].fill(WordId::EOS);
+        // In place of the placeholders, nothing gives the right side any context.
+        wave.ids[gap..gap + 3].fill(WordId::NOTHING);
         wave.run(model);
         let (reach, right) = (model.info().order - 1, gap + 3..wave.ids.len());
 
-        let suffixes =
-            (gap.saturating_sub(reach)..gap).rev().map(|start| model.node(&wave.ids[start..gap]));
-        let contexts =
-            suffixes.map_while(|node| node.filter(|node| !node.block.is_empty())).collect();
+        let (contexts, owed) = Walker::new(model).state_after(&wave.ids[..gap]);
 
         let follower =
             |at: usize| Follower { word: wave.ids[at], alone: wave.probabilities[at], later: 1.0 };
@@ -62,9 +61,28 @@ impl Gap {
             .flatten()
             .map(|node| node.block);
 
-        let sides =
-            log10_product(&wave.probabilities[1..gap]) + log10_product(&wave.probabilities[right]);
-        Self { contexts, followers, is_at_start: gap == 1 && reach > 0, pair, sides }
+        let sides = log10_product(&wave.probabilities[1..gap])
+            + log10_product(&wave.probabilities[right])
+            + owed.log10();
+        // The lists for the start of a query assume a follower, and a first word that owes nothing.
+        let is_at_start = gap == 1 && !followers.is_empty() && owed == 1.0;
+        Self { contexts, followers, is_at_start, pair, place: gap as u32 - 1, sides }
+    }
+
+    /// With nothing on the right, a word's gain is its probability after the state.
+    pub fn after(contexts: Vec<Context>) -> Self {
+        Self {
+            contexts,
+            followers: Vec::new(),
+            is_at_start: false,
+            pair: None,
+            place: 0,
+            sides: 0.0,
+        }
+    }
+
+    pub fn is_possible(&self) -> bool {
+        self.sides > f64::NEG_INFINITY
     }
 
     pub fn score(&self, gain: f64) -> f64 {

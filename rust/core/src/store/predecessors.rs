@@ -2,13 +2,9 @@
 //!
 //! In: bigrams by their first word. Out: by their last word, and then the likeliest first.
 
-use super::build::{Bigram, Siblings};
-use super::key::Key;
-use super::plan::Plan;
-use super::sorter::{Inlet, Partition, Sorted, Sorter};
-use super::survey::{Discounts, Survey};
+use super::{Child, Factor, Predecessors, Ranked, Rule, Unigram, Writer, section};
 use crate::parallel::{self, Emit};
-use crate::store::{Node, Predecessors, Ranked, Unigram, Writer, section};
+use crate::sort::{Inlet, Key, Partition, Sorted, Sorter};
 use crate::{Job, Result, WordId};
 
 const TRANSPOSER_SHARE: usize = 10;
@@ -17,15 +13,12 @@ const PIECE: usize = 4096;
 /// The bigram of `<s>` and one word.
 #[derive(Clone, Copy)]
 struct Opening {
-    count: u64,
-    share: f32,
-    backoff: f32,
+    share: Factor,
+    backoff: Factor,
 }
 
-pub struct Transposer<'a, 'j> {
-    plan: &'a Plan,
+pub struct Transposer<'j> {
     job: &'j Job,
-    trigram_discounts: Discounts,
     /// Keys are the last word and the first, then the shares of the bigram after `<s>` and alone.
     sorter: Sorter<'j, 2>,
     inlet: Inlet<2>,
@@ -33,71 +26,77 @@ pub struct Transposer<'a, 'j> {
     lens: Vec<u32>,
     /// By word.
     openings: Vec<Opening>,
-    /// For each bigram of the current word, the share of the trigram that puts `<s>` before it.
-    opening_shares: Vec<f32>,
+    /// Stretches the logarithms of the ids over the sorter's points.
+    stretch: u32,
 }
 
-impl<'a, 'j> Transposer<'a, 'j> {
-    pub fn new(plan: &'a Plan, survey: &Survey, job: &'j Job) -> Self {
-        let sorter = Sorter::new(survey.of_length(2).kept, job.share(TRANSPOSER_SHARE), job);
+/// Rises as the logarithm does. Zipf's law spreads the bigrams evenly over it.
+#[inline]
+fn rough_log(id: u32) -> u32 {
+    (id as f32 + 1.0).to_bits() - 1f32.to_bits()
+}
+
+impl<'j> Transposer<'j> {
+    pub fn new(words: usize, bigrams: u64, job: &'j Job) -> Self {
+        let sorter = Sorter::new(bigrams, job.share(TRANSPOSER_SHARE), job);
         Self {
-            plan,
             job,
-            trigram_discounts: survey.of_length(3).discounts(),
             inlet: sorter.inlet(),
             sorter,
-            lens: vec![0; plan.kept_words],
-            openings: vec![Opening { count: 0, share: 0.0, backoff: 1.0 }; plan.kept_words],
-            opening_shares: Vec::new(),
+            lens: vec![0; words],
+            openings: vec![Opening { share: Factor::ZERO, backoff: Factor::ONE }; words],
+            stretch: u32::MAX / rough_log(words as u32),
         }
     }
 
-    /// Takes each kept bigram. Those of `<s>` come before those of any ordinary word.
-    pub fn note(&mut self, bigram: &Bigram) {
-        let (count, total) = (bigram.openings, self.openings[bigram.first.index()].count);
-        let is_kept = self.plan.options.order > 2 && self.plan.keeps_count(3, count);
-        let mass = count as f64 - self.trigram_discounts.freed(count, is_kept);
-        self.opening_shares.push((mass / total.max(1) as f64) as f32);
-    }
-
-    /// Takes all the bigrams of one word, once they have been noted.
-    pub fn add(&mut self, first: WordId, continuations: &Siblings) -> Result<()> {
-        let scale = continuations.scale();
-        for (child, opening) in continuations.children.iter().zip(self.opening_shares.drain(..)) {
+    /// Takes all the bigrams of one word.
+    pub fn add(
+        &mut self,
+        first: WordId,
+        children: &[Child],
+        scale: f64,
+        openings: &[Factor],
+    ) -> Result<()> {
+        for (child, opening) in children.iter().zip(openings) {
             let share = child.share(scale);
             if first == WordId::BOS {
-                self.openings[child.word.index()] =
-                    Opening { count: child.count, share, backoff: child.backoff };
+                self.openings[child.word.index()] = Opening { share, backoff: child.backoff };
             } else if !first.is_marker() {
-                let key =
-                    Key([join(child.word.0, first.0), join(opening.to_bits(), share.to_bits())]);
-                self.sorter.push(&mut self.inlet, self.plan.point(child.word, WordId::UNK), key)?;
+                let key = Key([join(child.word.0, first.0), join(opening.0, share.0)]);
+                self.sorter.push(&mut self.inlet, rough_log(child.word.0) * self.stretch, key)?;
                 self.lens[child.word.index()] += 1;
             }
         }
         Ok(())
     }
 
-    pub fn write(self, unigrams: &[Unigram], writer: &mut Writer) -> Result<()> {
-        let Self { plan, job, sorter, mut inlet, lens, openings, .. } = self;
+    pub fn write(
+        self,
+        unigrams: &[Unigram],
+        rule: Rule,
+        threads: usize,
+        writer: &mut Writer,
+    ) -> Result<()> {
+        let Self { job, sorter, mut inlet, lens, openings, .. } = self;
         job.begin("indexing", "bigrams", Some(lens.iter().map(|&len| u64::from(len)).sum()));
         sorter.flush(&mut inlet)?;
         let Sorted { partitions, backing } = sorter.finish();
-        let joints = Joints { unigrams, openings: &openings };
+        let joints = Joints { unigrams, rule, openings: &openings };
+        let backlog = writer.backlog();
 
         let work = |lists: &mut Lists, mut partition: Partition<2>, emit: Emit<Vec<Ranked>>| {
             partition.scan(&backing, |keys| {
                 for &Key([words, shares]) in keys {
                     let (first, last) = (WordId(words as u32), (words >> 32) as usize);
-                    let [share, opening] =
-                        [shares as u32, (shares >> 32) as u32].map(f32::from_bits);
-                    let after = joints.after(first, share, unigrams[last].probability.into());
+                    let [share, opening] = [shares as u32, (shares >> 32) as u32].map(Factor);
+                    let after = joints.after(first, share, unigrams[last].probability.get());
                     lists.anywhere.push(joints.anywhere(first, after));
                     if Predecessors::is_long(lens[last] as usize) {
                         lists.at_start.push(joints.at_start(first, opening, after));
                     }
                     if lists.anywhere.len() == lens[last] as usize {
                         lists.finish_word(emit)?;
+                        backlog.help()?;
                     }
                 }
                 job.advance(keys.len())
@@ -106,14 +105,9 @@ impl<'a, 'j> Transposer<'a, 'j> {
         };
         writer.begin(section::PREDECESSORS)?;
         let room = job.share(TRANSPOSER_SHARE) / (2 * PIECE * size_of::<Ranked>());
-        parallel::in_order(
-            plan.threads(job),
-            room,
-            partitions.into_iter(),
-            Lists::default,
-            work,
-            |piece| writer.write(&piece),
-        )?;
+        parallel::in_order(threads, room, partitions.into_iter(), Lists::default, work, |piece| {
+            writer.write(&piece)
+        })?;
 
         let mut end = 0u64;
         writer.section(section::PREDECESSOR_STARTS, &[end])?;
@@ -130,7 +124,7 @@ impl<'a, 'j> Transposer<'a, 'j> {
             writer.section(name, &list)
         };
         write_words(section::OPENERS, &|word| {
-            joints.at_start(word, 0.0, joints.after(word, 0.0, 1.0))
+            joints.at_start(word, Factor::ZERO, joints.after(word, Factor::ZERO, 1.0))
         })?;
         write_words(section::UNIGRAM_RANKS, &|word| joints.anywhere(word, 1.0))
     }
@@ -141,30 +135,30 @@ fn join(high: u32, low: u32) -> u64 {
 }
 
 fn rank(entry: &Ranked) -> u64 {
-    join(!entry.joint.to_bits(), entry.word.0)
+    join(!entry.joint.0, entry.word.0)
 }
 
 /// The probability of a word and the one after it.
 struct Joints<'a> {
     unigrams: &'a [Unigram],
+    rule: Rule,
     openings: &'a [Opening],
 }
 
 impl Joints<'_> {
-    fn after(&self, word: WordId, share: f32, lower: f64) -> f64 {
-        Node { share, ..Node::ABSENT }.interpolate(self.unigrams[word.index()].backoff, lower)
+    fn after(&self, word: WordId, share: Factor, lower: f64) -> f64 {
+        self.rule.apply(share, self.unigrams[word.index()].backoff, lower)
     }
 
     fn anywhere(&self, word: WordId, after: f64) -> Ranked {
-        Ranked { word, joint: (f64::from(self.unigrams[word.index()].probability) * after) as f32 }
+        Ranked { word, joint: Factor::new(self.unigrams[word.index()].probability.get() * after) }
     }
 
-    fn at_start(&self, word: WordId, share: f32, after: f64) -> Ranked {
+    fn at_start(&self, word: WordId, share: Factor, after: f64) -> Ranked {
         let opening = self.openings[word.index()];
-        let first =
-            self.after(WordId::BOS, opening.share, self.unigrams[word.index()].probability.into());
-        let second = Node { share, ..Node::ABSENT }.interpolate(opening.backoff, after);
-        Ranked { word, joint: (first * second) as f32 }
+        let alone = self.unigrams[word.index()].probability.get();
+        let first = self.after(WordId::BOS, opening.share, alone);
+        Ranked { word, joint: Factor::new(first * self.rule.apply(share, opening.backoff, after)) }
     }
 }
 

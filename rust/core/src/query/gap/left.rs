@@ -1,13 +1,14 @@
 //! Every word, by falling probability after the left side of a gap.
 
-use super::gap::Gap;
 use super::judge::Judge;
+use super::sides::Sides;
 use crate::Model;
-use crate::store::{Node, Ranked, Trie};
+use crate::query::state::Context;
+use crate::store::{Ranked, Trie};
 
 /// The continuations of one context, by falling share.
 struct Continuations {
-    context: Node,
+    context: Context,
     next: usize,
     len: usize,
 }
@@ -21,7 +22,7 @@ impl Continuations {
     fn share(&self, trie: Trie, skip: usize) -> f64 {
         let block = self.context.block;
         if skip < self.left() {
-            trie.node(block, trie.ranked(block, self.next + skip)).share.into()
+            trie.node(block, trie.ranked(block, self.next + skip)).share.get()
         } else {
             0.0
         }
@@ -51,12 +52,12 @@ impl<'a> LeftSide<'a> {
     /// The list of the words seen after the last word of the left side.
     pub const ATTESTED: List = Some(0);
 
-    pub fn new(model: &'a Model, gap: &Gap, judge: &mut Judge) -> Self {
+    pub fn new(model: &'a Model, sides: &Sides, judge: &mut Judge) -> Self {
         let trie = model.trie();
-        if gap.is_at_start {
+        if sides.is_at_start {
             return Self { trie, words: model.openers(), contexts: Vec::new() };
         }
-        let open = |&context: &Node| {
+        let open = |&context: &Context| {
             let mut list = Continuations { context, next: 0, len: trie.len(context.block) };
             // A short list is not sorted, so it goes at once.
             if !context.block.is_hashed() {
@@ -67,21 +68,20 @@ impl<'a> LeftSide<'a> {
         Self {
             trie,
             words: model.likeliest_words(),
-            contexts: gap.contexts.iter().map(open).collect(),
+            contexts: sides.contexts.iter().map(open).collect(),
         }
     }
 
     /// A bound on the probability of any word, after `skip` more have gone from every list, and
     /// the list that adds most to it.
     pub fn bound(&self, skip: usize) -> (f64, List) {
-        let first = self.words.get(skip).map_or(0.0, |next| next.joint.into());
+        let first = self.words.get(skip).map_or(0.0, |next| next.joint.get());
         let (mut bound, mut largest, mut list) = (first, first, None);
         for (index, continuations) in self.contexts.iter().enumerate() {
             let (share, backoff) =
-                (continuations.share(self.trie, skip), f64::from(continuations.context.backoff));
+                (continuations.share(self.trie, skip), continuations.context.backoff.get());
             (bound, largest) = (share + backoff * bound, backoff * largest);
-            // In a damaged file, `largest` could be negative.
-            if share > largest.max(0.0) {
+            if share > largest {
                 (largest, list) = (share, Some(index));
             }
         }

@@ -1,0 +1,122 @@
+//! The answers of `fill`, `predict`, `complete` and `reorder`. Text is made only when asked for.
+
+use std::borrow::Cow;
+
+use crate::{Edges, Model, WordId};
+
+/// A word that the model chose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Placed {
+    pub word: WordId,
+    /// How many of the given words come before it.
+    pub place: u32,
+}
+
+#[derive(Debug)]
+struct Row {
+    /// In `placed`.
+    end: usize,
+    score: f64,
+}
+
+/// Ways to complete one text, best first. Equal scores are in the order of the vocabulary.
+#[derive(Debug)]
+pub struct Fills {
+    /// The words that were given, as canonical text.
+    given: String,
+    /// Words that the model lacks. Their ids follow the vocabulary's.
+    pub(super) strangers: Vec<String>,
+    pub(super) edges: Edges,
+    /// The log10 of the sum over every possible fill, where that was worked out.
+    pub(super) total: Option<f64>,
+    placed: Vec<Placed>,
+    rows: Vec<Row>,
+}
+
+impl Fills {
+    pub(super) fn new(given: String, edges: Edges, room: usize) -> Self {
+        let (placed, rows) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        Self { given, strangers: Vec::new(), edges, total: None, placed, rows }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, words: impl IntoIterator<Item = Placed>, score: f64) {
+        self.placed.extend(words);
+        self.rows.push(Row { end: self.placed.len(), score });
+    }
+
+    /// How many there are: `k`, unless fewer are possible.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// One of them, counted from 0. `model` must be the one that gave them.
+    #[inline]
+    pub fn get<'a>(&'a self, model: &'a Model, rank: usize) -> Fill<'a> {
+        let start = rank.checked_sub(1).map_or(0, |before| self.rows[before].end);
+        let Row { end, score } = self.rows[rank];
+        Fill { model, fills: self, placed: &self.placed[start..end], score }
+    }
+}
+
+/// One way to complete a text.
+#[derive(Clone, Copy)]
+pub struct Fill<'a> {
+    pub(super) model: &'a Model,
+    pub(super) fills: &'a Fills,
+    placed: &'a [Placed],
+    /// The log10 probability of the completed text. For `predict`, that of the one word.
+    pub score: f64,
+}
+
+impl<'a> Fill<'a> {
+    fn spelled(self, word: WordId) -> Cow<'a, str> {
+        match word.index().checked_sub(self.model.vocabulary_size()) {
+            Some(index) => self.fills.strangers.get(index).map_or("", String::as_str).into(),
+            None => self.model.word(word),
+        }
+    }
+
+    /// The words in the gaps.
+    pub fn words(self) -> impl ExactSizeIterator<Item = Cow<'a, str>> {
+        self.placed.iter().map(move |placed| self.spelled(placed.word))
+    }
+
+    /// The same, joined as the tokenizer writes them.
+    pub fn word(self) -> Cow<'a, str> {
+        match self.placed {
+            [only] => self.spelled(only.word),
+            _ => self.model.info().tokenizer.join(&Vec::from_iter(self.words())).into(),
+        }
+    }
+
+    /// Every word of the completed text, and whether the model chose it.
+    pub(super) fn tokens(self) -> Vec<(Cow<'a, str>, bool)> {
+        let mut given = self.fills.given.split_terminator(' ').map(|word| (word.into(), false));
+        let (mut tokens, mut taken) = (Vec::new(), 0);
+        for &Placed { word, place } in self.placed {
+            tokens.extend(
+                given.by_ref().take((place - std::mem::replace(&mut taken, place)) as usize),
+            );
+            tokens.push((self.spelled(word), true));
+        }
+        tokens.extend(given);
+        tokens
+    }
+
+    /// The completed text, as the tokenizer writes it.
+    pub fn text(self) -> String {
+        let words = Vec::from_iter(self.tokens().into_iter().map(|(word, _)| word));
+        self.model.info().tokenizer.join(&words)
+    }
+
+    /// Its share of all the possible fills, if that was worked out.
+    pub fn probability(self) -> Option<f64> {
+        self.fills.total.map(|total| 10f64.powf(self.score - total).min(1.0))
+    }
+}
