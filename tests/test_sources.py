@@ -180,16 +180,25 @@ def test_queries_that_start_with_numbers_are_not_taken_for_counts():
     assert read(write("log.txt", "2024 taxes\n7 wonders\n")) == {"2024 taxes": 1, "7 wonders": 1}
 
 
-@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.parquet", "log.csv.gz"])
-def test_tables_are_refused_unless_called_lines(name):
-    with pytest.raises(ngramx.InputError, match=f"{name}.*cannot be read"):
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("log.csv", '"lines"'),
+        ("log.jsonl", '"lines"'),
+        ("log.parquet", "not a Parquet"),
+        ("log.xlsx", "as CSV"),
+    ],
+)
+def test_text_under_a_tables_name_is_refused_unless_called_lines(name, cause):
+    with pytest.raises(ngramx.InputError, match=f"{name}.*{cause}"):
         ngramx.train(write(name, TEXT))
     assert read(name, format="lines") == EXPECTED
 
 
 def test_info_says_what_was_skipped():
     info = ngramx.train([("a", 2), ("b", 0), "", None, " "]).info
-    assert (info["queries"], info["skipped"]) == (2, {"empty": 3, "zero_count": 1, "header": 0})
+    skipped = {why: lines for why, lines in info["skipped"].items() if lines}
+    assert (info["queries"], skipped) == (2, {"empty": 3, "zero_count": 1})
 
 
 @pytest.mark.parametrize("before", [1, 100_000])

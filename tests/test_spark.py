@@ -88,9 +88,9 @@ def test_retried_tasks_count_nothing_twice(log, monkeypatch, tmp_path):
 
 def test_bad_options_fail_before_any_work(log):
     for options, cause in [
-        ({"text": "query"}, "search.term, hits"),
+        ({"text": "query"}, "'search.term', 'hits'"),
         ({"text": "hits"}, "bigint"),
-        ({"count": "search.term"}, "string"),
+        ({"count": "search.term"}, "same column"),
         ({"order": 33}, "order"),
         ({"partitions": 0}, "partitions"),
     ]:
@@ -100,12 +100,21 @@ def test_bad_options_fail_before_any_work(log):
         ngramx.spark.train(log, output="missing/a.ngx")
 
 
-@pytest.mark.parametrize(("count", "cause"), [(1.5, "whole number"), (None, "count is null")])
-def test_a_bad_count_leaves_no_model(spark, count, cause):
+@pytest.mark.parametrize("count", [1.5, -1.0])
+def test_a_bad_count_leaves_no_model(spark, count):
     frame = spark.createDataFrame([("a", 1.0), ("b", count)], "query string, n double")
-    with pytest.raises(pyspark.errors.PythonException, match=cause):
+    with pytest.raises(pyspark.errors.PythonException, match="whole number"):
         ngramx.spark.train(frame, count="n", output="a.ngx")
     assert not Path("a.ngx").exists()
+
+
+def test_a_table_is_read_as_on_one_machine(spark):
+    rows = [("x", "red shoes", 3), ("y", "boots", None), ("z", "Total: all", 4)]
+    folder = str(Path("log").absolute())
+    spark.createDataFrame(rows, "page string, Query string, Count long").write.parquet(folder)
+    ngramx.spark.train(spark.read.parquet(folder), output="a.ngx")
+    assert Path("a.ngx").read_bytes() == local_bytes(folder)
+    assert ngramx.load("a.ngx").info["queries"] == 4
 
 
 def test_score_and_fill_add_a_column(spark, demo):

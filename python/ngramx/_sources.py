@@ -8,17 +8,37 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from . import _native, _options, _tasks
 from ._paths import are_paths, expand
+from ._tables import frames
+from ._tables.files import FORMATS, TableFiles
+from ._tables.names import ColumnName, CountName, Wanted
 from .errors import InputError, OptionError
 
-Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int]
+
+class ArrowData(Protocol):
+    """A column or a table of pandas, Polars, PyArrow, DuckDB or any other Arrow library."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int] | ArrowData
 
 _BLOCK = 256 << 10
-_COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zstd"}
-_TABLES = {".csv", ".json", ".jsonl", ".ndjson", ".parquet", ".xls", ".xlsx"}
+_COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
+_LINE_FORMATS = ("lines", "counts-first", "counts-last")
+_BY_SUFFIX = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "jsonl",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
+_WORKBOOKS = {".xls", ".xlsx", ".ods"}
 
 
 class CountsHandle:
@@ -33,21 +53,39 @@ class Sources:
     def __init__(
         self,
         source: Source,
+        job: _native.Job,
         format: str | None = None,
         encoding: str | None = None,
         output: Path | None = None,
         *,
-        otherwise: str | None = None,
+        text: ColumnName = None,
+        count: CountName = None,
+        skip_bad_bytes: bool = False,
+        line_for_line: bool = False,
         may_update: bool = False,
     ) -> None:
-        """`otherwise` is the format of a file whose extension gives none. With `may_update`,
-        the output may be a counts file that the source names."""
+        """With `line_for_line`, each line must give one row, in order, so tables are refused.
+        With `may_update`, the output may be a counts file that the source names."""
         self.specs: list[_native.SourceSpec] = []
         self.pipes: list[_native.Pipe] = []
         self._format = _options.word_or_none("format", format)
-        self._encoding = _options.encoding(encoding)
-        self._output, self._otherwise, self._may_update = output, otherwise, may_update
+        if self._format not in (None, *_LINE_FORMATS, *FORMATS):
+            known = ", ".join(f'"{each}"' for each in (*_LINE_FORMATS, *FORMATS))
+            raise OptionError(f'unknown format "{format}", expected one of {known}')
+        self._encoding, self._skip_bad_bytes = _options.encoding(encoding), bool(skip_bad_bytes)
+        self._output, self._line_for_line, self._may_update = output, line_for_line, may_update
+        self._wanted = Wanted(text, count)
+        self._files = TableFiles(self._wanted, self._encoding, self._skip_bad_bytes, job)
+        self._tables: list[Iterable[_native.Part]] = []
         self._add(source)
+        if self._tables:
+            # One table is read at a time, so there is one copy on disk and one DuckDB in memory.
+            self._add_pipe(_native.Pipe("parts", _in_turn(self._tables)))
+        elif self._wanted.is_given:
+            raise OptionError(
+                "text and count name the columns of a table, and the source is none. "
+                'If it is a file with columns, set format to "csv", "tsv", "jsonl" or "parquet"'
+            )
 
     def _add(self, source: Any) -> None:
         if isinstance(source, CountsHandle):
@@ -58,12 +96,15 @@ class Sources:
             self._add_stream(source, str(getattr(source, "name", "the stream")))
         elif isinstance(source, Mapping):
             self._add_items(iter(source.items()))
+        elif frames.offers_arrow(data := frames.column(source)):
+            self._refuse_file_options()
+            self._tables.append(frames.read(data, self._wanted, self._skip_bad_bytes))
         else:
-            self._add_iterable(source)
+            self._add_iterable(data, may_be_paths=data is source)
 
-    def _add_iterable(self, source: Any) -> None:
-        check_iterable("source", source)
-        if isinstance(source, list | tuple) and are_paths(source):
+    def _add_iterable(self, source: Any, may_be_paths: bool) -> None:
+        _check_iterable("source", source)
+        if may_be_paths and isinstance(source, list | tuple) and are_paths(source):
             raise InputError(
                 "the strings in this list name files: pass Path objects to read the files, "
                 "or iter(strings) if they are queries"
@@ -78,9 +119,14 @@ class Sources:
             self._add(part)
 
     def _add_items(self, items: Iterator[Any]) -> None:
+        self._refuse_file_options()
+        self._add_pipe(_native.Pipe("queries", items))
+
+    def _refuse_file_options(self) -> None:
         if self._format or self._encoding:
             raise OptionError("format and encoding apply to files: pass a path, or an open file")
-        pipe = _native.Pipe("queries", items)
+
+    def _add_pipe(self, pipe: _native.Pipe) -> None:
         self.specs.append(pipe)
         self.pipes.append(pipe)
 
@@ -95,8 +141,11 @@ class Sources:
             blocks = (text.encode(errors="surrogatepass") for text in iter(read, ""))
         else:
             raise OptionError("encoding cannot apply to a file that is open in text mode")
+        format = self._format_of(Path(name))
+        if format in FORMATS:
+            return self._tables.append(self._files.read(name, blocks, format))
         pipe = _native.Pipe("bytes", blocks)
-        self.specs.append((name, pipe, self._format_of(Path(name)), self._encoding))
+        self.specs.append((name, pipe, (format, self._encoding, self._skip_bad_bytes)))
         self.pipes.append(pipe)
 
     def _add_name(self, name: str) -> None:
@@ -117,17 +166,39 @@ class Sources:
                 job = _options.job(threads=1)
                 self.specs.append(_tasks.run(job, _native.load_counts(file, job)))
             else:
-                self.specs.append((file, self._format_of(file), self._encoding))
+                self._add_file(file)
+
+    def _add_file(self, file: Path) -> None:
+        format = self._format_of(file)
+        if format == "tsv" and (notes := self._files.plain_log(file)) is not None:
+            self._tables.append(notes)
+            format = "counts-last"
+        if format in FORMATS:
+            self._tables.append(self._files.read(str(file), file, format))
+        else:
+            self.specs.append((file, (format, self._encoding, self._skip_bad_bytes)))
 
     def _format_of(self, path: Path) -> str | None:
         suffixes = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in _COMPRESSED]
         suffix = suffixes[-1] if suffixes else ""
-        if self._format is None and suffix in _TABLES:
+        if self._format is None and suffix in _WORKBOOKS:
+            raise InputError(f"{path}: {suffix} files cannot be read. Save the sheet as CSV")
+        format = self._format or _BY_SUFFIX.get(suffix)
+        if not self._line_for_line:
+            return format
+        if format in FORMATS and format != "tsv":
             raise InputError(
-                f"{path}: {suffix} files cannot be read. Save the queries as .txt, or with a tab "
-                'and a count as .tsv. If each line is just a query, set format to "lines"'
+                f"{path} is a table, and this command answers line for line. Score its column "
+                'with `score_batch`, or set format to "lines" if each whole line is a query'
             )
-        return self._format or ("counts-last" if suffix == ".tsv" else self._otherwise)
+        # With no counts to misread, a line is taken whole unless it is known to hold one.
+        return "counts-last" if format == "tsv" else format or "lines"
+
+
+def _in_turn(tables: list[Iterable[_native.Part]]) -> Iterator[_native.Part]:
+    """Unlike `chain`, this closes the table that is open when it is dropped."""
+    for table in tables:
+        yield from table
 
 
 def _polled_stdin(read: Callable[[], bytes]) -> Iterator[bytes]:
@@ -146,9 +217,17 @@ def refuse_overwrite(output: Path | None, source: Path) -> None:
         raise OptionError(f"the output {output} is also an input, and would be overwritten")
 
 
-def check_iterable(name: str, value: Any) -> None:
+def batch(name: str, texts: Any) -> Any:
+    """The texts of a batch call, as an iterable or an Arrow column."""
+    texts = frames.only_column(texts)
+    if not frames.offers_arrow(texts):
+        _check_iterable(name, texts)
+    return texts
+
+
+def _check_iterable(name: str, value: Any) -> None:
     """Refuses what would iterate over something other than its rows."""
-    if hasattr(value, "columns"):
-        raise InputError(f"{name} is a table: pass its column of text")
+    if hasattr(type(value), "columns"):
+        raise InputError(f"{name} is a table that offers no Arrow data: pass its column of text")
     if isinstance(value, str | bytes | bytearray) or not isinstance(value, Iterable):
         raise InputError(f"{name} must be an iterable of strings, not {type(value).__name__}")

@@ -9,6 +9,7 @@ from typing import Any
 from . import _native, _options, _tasks
 from ._options import FilePath
 from ._sources import CountsHandle, Source, Sources
+from ._tables.names import ColumnName, CountName
 
 
 class Counts(CountsHandle):
@@ -37,7 +38,7 @@ class Counts(CountsHandle):
 
     @property
     def info(self) -> dict[str, Any]:
-        """The tokenizer, the totals, and what was skipped."""
+        """The tokenizer, the totals, the columns that were read, and what was skipped."""
         info: dict[str, Any] = json.loads(self._native.info())
         return info
 
@@ -64,8 +65,11 @@ def count(
     source: Source,
     *,
     tokenizer: str | None = None,
+    text: ColumnName = None,
+    count: CountName = None,
     format: str | None = None,
     encoding: str | None = None,
+    skip_bad_bytes: bool = False,
     memory: int | str | None = None,
     temp_dir: FilePath | None = None,
     threads: int | None = None,
@@ -81,6 +85,16 @@ def count(
     """
     file: Path | None = _options.path_or_none("output", output)
     job = _options.job(threads, memory, temp_dir, file)
-    sources = Sources(source, format, encoding, file, may_update=True)
+    sources = Sources(
+        source,
+        job,
+        format,
+        encoding,
+        file,
+        text=text,
+        count=count,
+        skip_bad_bytes=skip_bad_bytes,
+        may_update=True,
+    )
     task = _native.count(sources.specs, _options.word_or_none("tokenizer", tokenizer), file, job)
     return Counts(_tasks.run(job, task, sources.pipes))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 from . import _native, _options, _tasks
 
 from ._options import FilePath
-from ._sources import Source, Sources, check_iterable
+from ._sources import ArrowData, Source, Sources, batch
+from ._tables.names import ColumnName, CountName
 from .results import Explanation, Fills, Ngrams, Perplexity, TokenScore, Vocabulary
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Model(_native.Model):
 
     def score_batch(
         self,
-        texts: Iterable[str | None],
+        texts: Iterable[str | None] | ArrowData,
         *,
         bos: bool = True,
         eos: bool = True,
@@ -38,8 +39,7 @@ class Model(_native.Model):
         >>> ngramx.demo().score_batch(["download without registration", None]).round()
         array([-2., nan])
         """
-        _check_batch("texts", texts, threads)
-        return self._score_batch(texts, bos, eos, threads)
+        return self._score_batch(_batch("texts", texts, threads), bos, eos, threads)
 
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> Explanation:
         """The score of each token, and the length of the n-gram behind it.
@@ -53,8 +53,11 @@ class Model(_native.Model):
         self,
         source: Source,
         *,
+        text: ColumnName = None,
+        count: CountName = None,
         format: str | None = None,
         encoding: str | None = None,
+        skip_bad_bytes: bool = False,
         threads: int | None = None,
     ) -> Perplexity:
         """How well the model predicts a source, which is anything that `train` takes.
@@ -62,7 +65,10 @@ class Model(_native.Model):
         >>> ngramx.demo().perplexity(["download without xyzzy"]).oov
         1
         """
-        job, sources = _options.job(threads), Sources(source, format, encoding)
+        job = _options.job(threads)
+        sources = Sources(
+            source, job, format, encoding, text=text, count=count, skip_bad_bytes=skip_bad_bytes
+        )
         return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.pipes))
 
     def fill(
@@ -99,7 +105,7 @@ class Model(_native.Model):
     @overload
     def fill_batch(
         self,
-        patterns: Iterable[str | None],
+        patterns: Iterable[str | None] | ArrowData,
         k: int = 10,
         *,
         probabilities: bool = False,
@@ -108,7 +114,7 @@ class Model(_native.Model):
     ) -> Sequence[Fills | None]: ...
     def fill_batch(
         self,
-        patterns: Iterable[str | None],
+        patterns: Iterable[str | None] | ArrowData,
         k: int = 10,
         *,
         probabilities: bool = False,
@@ -121,7 +127,7 @@ class Model(_native.Model):
         >>> [best[0].word for best in fills]
         ['without', 'регистрации']
         """
-        _check_batch("patterns", patterns, threads)
+        patterns = _batch("patterns", patterns, threads)
         k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
         return self._fill_batch(patterns, k, bool(probabilities), beam, threads)
 
@@ -262,11 +268,10 @@ class Model(_native.Model):
         return f"<ngramx.Model of order {self.order}: {words:,} words, {ngrams:,} n-grams>"
 
 
-def _check_batch(name: str, items: Any, threads: int | None) -> None:
-    if type(items) is not list:
-        check_iterable(name, items)
+def _batch(name: str, items: Any, threads: int | None) -> Any:
     if threads is not None:
         _options.job(threads)
+    return items if type(items) is list else batch(name, items)
 
 
 def load(path: FilePath, *, lazy: bool = False) -> Model:

@@ -125,6 +125,20 @@ class Ngrams:
     def __iter__(self) -> Iterator[tuple[str, int]]:
         return self._model._ngrams(self._order)
 
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        """Streams the columns `ngram` and `count` to Polars, DuckDB or any Arrow library."""
+        return _native.export_ngrams(self._model, self._order).__arrow_c_stream__(requested_schema)
+
+    def to_arrow(self) -> Any:
+        """A `pyarrow.Table` of the columns `ngram` and `count`. It needs `ngramx[arrow]`.
+
+        >>> ngramx.train({"red": 3}).ngrams(3).to_arrow().to_pylist()
+        [{'ngram': '<s> red </s>', 'count': 3}]
+        """
+        import pyarrow
+
+        return pyarrow.table(self)
+
     def __repr__(self) -> str:
         return f"<ngramx.Ngrams: {self._size:,} of order {self._order}>"
 

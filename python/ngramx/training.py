@@ -6,6 +6,7 @@ from pathlib import Path
 from . import _native, _options, _tasks
 from ._options import FilePath
 from ._sources import Source, Sources
+from ._tables.names import ColumnName, CountName
 from .model import Model
 
 
@@ -17,9 +18,12 @@ def train(
     smoothing: str = "kneser-ney",
     prune: Iterable[int] | None = None,
     max_vocab: int | None = None,
+    text: ColumnName = None,
+    count: CountName = None,
     weights: str = "count",
     format: str | None = None,
     encoding: str | None = None,
+    skip_bad_bytes: bool = False,
     memory: int | str | None = None,
     temp_dir: FilePath | None = None,
     threads: int | None = None,
@@ -29,15 +33,20 @@ def train(
 
     Args:
         source: A path, folder, glob or `"-"`; a list of `Path` or `Counts`; an open file;
-            an iterable of queries or of `(query, count)`; a mapping; or `Counts`.
+            an iterable of queries or of `(query, count)`; a mapping; `Counts`; or a pandas,
+            Polars, Arrow or DuckDB column or table.
         order: The length of the longest n-grams, from 1 to 32.
         tokenizer: `"query"` or `"verbatim"`. By default `"query"`, or that of the `Counts`.
         smoothing: `"kneser-ney"`.
         prune: By order, the count at or below which an n-gram is dropped. The last repeats.
         max_vocab: Keeps the commonest words, and drops the n-grams with any other.
+        text: A table's column of queries, by name or by number from 1. By default a usual name.
+        count: Its column of counts, likewise. With `False`, or with none, each row counts once.
         weights: What a query's total count is worth: `"count"`, `"log"` or `"once"`.
-        format: `"lines"`, `"counts-first"` or `"counts-last"`. By default the extension decides.
+        format: `"lines"`, `"counts-first"`, `"counts-last"`, `"csv"`, `"tsv"`, `"jsonl"` or
+            `"parquet"`. By default the extension decides.
         encoding: Of files that are not UTF-8 and have no byte order mark.
+        skip_bad_bytes: Leaves out the lines that are not valid text, and counts them in `info`.
         memory: The budget, such as `"8GB"`. By default half of what is available.
         temp_dir: Where to spill. By default the folder of `output`, or else the system's.
         threads: By default one for each core.
@@ -50,7 +59,9 @@ def train(
     settings = _options.settings(order, tokenizer, smoothing, weights, prune, max_vocab)
     file = _options.path_or_none("output", output)
     job = _options.job(threads, memory, temp_dir, file)
-    sources = Sources(source, format, encoding, file)
+    sources = Sources(
+        source, job, format, encoding, file, text=text, count=count, skip_bad_bytes=skip_bad_bytes
+    )
     return Model(_tasks.run(job, _native.train(sources.specs, settings, file, job), sources.pipes))
 
 

@@ -30,9 +30,18 @@ def thresholds(text: str) -> list[int]:
 def _add_input(parser: _Parser, name: str) -> None:
     add = parser.add_argument
     add("sources", nargs="*", type=path, default=[Path("-")], metavar=name, help=_SOURCE)
-    add("--format", help="lines, counts-first or counts-last (default: by the extension)")
+    add("--format", help="lines, counts-first, counts-last, csv, tsv, jsonl or parquet")
     add("--encoding", help="of files that are not UTF-8, such as cp1251")
     _add_threads(parser)
+
+
+def _add_log(parser: _Parser) -> None:
+    _add_input(parser, "SOURCE")
+    add = parser.add_argument
+    add("--text", metavar="COLUMN", help="a table's queries, by name or by number from 1")
+    add("--count", metavar="COLUMN", help="its counts (default: by a usual name)")
+    add("--no-count", dest="count", action="store_const", const=False, help="count each row once")
+    add("--skip-bad-bytes", action="store_true", help="leave out lines that are not valid text")
 
 
 def _add_threads(parser: _Parser) -> None:
@@ -40,7 +49,7 @@ def _add_threads(parser: _Parser) -> None:
 
 
 def _add_counting(parser: _Parser, output: str) -> None:
-    _add_input(parser, "SOURCE")
+    _add_log(parser)
     add = parser.add_argument
     add("-o", "--output", required=True, metavar=output, help="the file to write")
     add("--tokenizer", help="query (default) or verbatim")
@@ -105,7 +114,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
 
     perplexity = command(commands.perplexity)
     _add_model(perplexity)
-    _add_input(perplexity, "SOURCE")
+    _add_log(perplexity)
     _add_json(perplexity)
 
     info = command(commands.info)

@@ -15,6 +15,7 @@ from . import output
 _EXAMPLES = ["[download without *]", "[how to * a tie]", "[скачать без *]"]
 # Bounds the fills that are held before they are written.
 _FILLS_AT_ONCE = 100_000
+_READING = ("text", "count", "format", "encoding", "skip_bad_bytes", "threads")
 
 
 def _model(options: Namespace) -> Model:
@@ -22,7 +23,7 @@ def _model(options: Namespace) -> Model:
 
 
 def _chosen(options: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("format", "encoding", "threads", *names)}
+    return {name: getattr(options, name) for name in (*_READING, *names)}
 
 
 def _counting(options: Namespace, *names: str) -> dict[str, Any]:
@@ -68,8 +69,7 @@ def fill(options: Namespace) -> None:
 def score(options: Namespace) -> None:
     """Write the log10 probability of each line."""
     model, job = _model(options), _options.job(options.threads)
-    # With no counts to misread, a line is scored whole unless it is known to hold one.
-    sources = Sources(options.sources, options.format, options.encoding, otherwise="lines")
+    sources = Sources(options.sources, job, options.format, options.encoding, line_for_line=True)
     on_terminal = sys.stdout.isatty()
     style = "json" if options.json else "table" if on_terminal else "tabs"
     task = model._score_lines(sources.specs, options.bos, options.eos, style, job)

@@ -79,8 +79,13 @@ def _facts(info: dict[str, Any]) -> Iterator[str]:
     yield f"{info['queries']:,} queries, {info['distinct_queries']:,} distinct"
     if "ngrams" in info:
         yield f"{sum(info['ngrams']):,} n-grams up to order {info['order']}"
-    reasons = {"empty": "empty", "zero_count": "with a count of zero", "header": "header"}
-    if skipped := [f"{n:,} {reasons[reason]}" for reason, n in info["skipped"].items() if n]:
+    for columns in info["columns"]:
+        counts = (
+            "each row once" if columns["count"] is None else f"counts from {columns['count']!r}"
+        )
+        yield f"text from {columns['text']!r}, {counts}"
+    reasons = {"zero_count": "with a count of zero", "bad_bytes": "with bad bytes"}
+    if skipped := [f"{n:,} {reasons.get(why, why)}" for why, n in info["skipped"].items() if n]:
         yield f"lines skipped: {', '.join(skipped)}"
     if orders := info.get("fallback_orders"):
         yield f"fallback discounts at order {', '.join(map(str, orders))}"

@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql.types import DataType, StringType
 
-from .. import _native
 from ..errors import OptionError
 
 
@@ -31,17 +27,6 @@ def text_column(frame: DataFrame, option: str, name: str | None) -> str:
         return strings[0]
     find(frame, option, name, StringType)
     return name
-
-
-def buffers(texts: pa.Array, weights: pa.Array) -> "_native.Column":
-    """No Python string is made. A null text is an empty one."""
-    texts = pc.fill_null(texts, "").cast(pa.large_string())
-    _, offsets, data = texts.buffers()
-    return (
-        np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1],
-        np.frombuffer(data or b"", np.uint8),
-        weights.cast(pa.uint64()).to_numpy(),
-    )
 
 
 def fetch(frame: DataFrame, column: str) -> Iterator[bytes]:

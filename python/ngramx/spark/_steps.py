@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, Literal
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark import Broadcast, TaskContext
 
 from .. import _native, _options, _tasks
-from ..errors import InputError
-from ._frames import buffers
+from .._tables import frames
+from .._tables.names import Choice
+from .._tables.rows import Positions
 
 # `number` is a parcel's place among those that its step sent.
 SCHEMA = "key long, number long, parcel binary"
@@ -34,9 +34,16 @@ class Step:
     plan: "Broadcast[_native.Plan] | None" = None
     survey: bytes | None = None
 
-    def on_text(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        columns = (buffers(batch[0], _counts(batch[1])) for batch in batches if len(batch))
-        return _to_batches(self._run("columns", columns))
+    def on_text(
+        self, choice: Choice, batches: Iterable[pa.RecordBatch]
+    ) -> Iterator[pa.RecordBatch]:
+        """The batches hold the chosen columns alone."""
+        positions = Positions(*range(len(choice.used)))
+        tables = (
+            frames.rows(_native.ArrowInput(batch), positions, choice, place="a batch's row")
+            for batch in batches
+        )
+        return _to_batches(self._run("parts", chain.from_iterable(tables)))
 
     def on_parcels(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return _to_batches(self._run("bytes", map(itemgetter(1), _parcels(batches))))
@@ -52,7 +59,7 @@ class Step:
             return _options.settings(*self.settings)
         return self.plan.value if self.survey is None else (self.plan.value, self.survey)
 
-    def _run(self, cargo: Literal["bytes", "columns"], items: Iterable[Any]) -> Iterator[Row]:
+    def _run(self, cargo: Literal["bytes", "parts"], items: Iterable[Any]) -> Iterator[Row]:
         task = TaskContext.get()
         folders = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")
         folder = folders[task.partitionId() % len(folders)] if task else None
@@ -61,16 +68,6 @@ class Step:
         step = _native.run_step(self.name, self._context(), self.keys, pipe, job)
         for number, (key, parcel) in enumerate(_tasks.stream(job, step, [pipe], quiet=True)):
             yield key, number, parcel
-
-
-def _counts(column: pa.Array) -> pa.Array:
-    try:
-        counts = column.cast(pa.uint64())
-    except pa.ArrowInvalid as error:
-        raise InputError(f"a count is not a whole number of 0 or more: {error}") from None
-    if pc.any(counts.is_null()).as_py():
-        raise InputError("a count is null: drop or fill those rows first")
-    return counts
 
 
 def _parcels(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, bytes]]:

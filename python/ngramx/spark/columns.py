@@ -15,7 +15,7 @@ from .. import _options
 from .._options import FilePath
 from ..errors import OptionError
 from ..model import Model, load
-from ._frames import buffers, text_column
+from ._frames import text_column
 
 _FILL = StructType().add("word", StringType()).add("score", DoubleType()).add("text", StringType())
 _ARROW_FILL = pa.struct([("word", pa.string()), ("score", pa.float64()), ("text", pa.string())])
@@ -38,7 +38,7 @@ def score(
     """
 
     def compute(model: Model, texts: pa.Array) -> pa.Array:
-        scores = model._score_column(buffers(texts, texts.is_valid()), bos, eos)
+        scores = model.score_batch(texts, bos=bos, eos=eos, threads=1)
         return pa.array(scores, from_pandas=True)
 
     return _add(dataframe, model, text_column(dataframe, "text", text), name, DoubleType(), compute)
@@ -56,7 +56,7 @@ def fill(
     _options.whole("k", k)
 
     def compute(model: Model, patterns: pa.Array) -> pa.Array:
-        found = model.fill_batch(patterns.to_pylist(), k, threads=1)
+        found = model.fill_batch(patterns, k, threads=1)
         rows = [
             None if best is None else [(fill.word, fill.score, fill.text) for fill in best]
             for best in found

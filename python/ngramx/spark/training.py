@@ -12,9 +12,10 @@ from pyspark.sql.types import NumericType, StringType
 
 from .. import _native, _options, _tasks
 from .._options import FilePath
+from .._tables.names import ColumnName, CountName, Wanted
 from ..errors import OptionError
 from ..model import Model
-from ._frames import fetch, find, text_column
+from ._frames import fetch, find
 from ._steps import SCHEMA, Step
 
 T = TypeVar("T")
@@ -31,8 +32,8 @@ def train(
     dataframe: DataFrame,
     order: int = 5,
     *,
-    text: str | None = None,
-    count: str | None = None,
+    text: ColumnName = None,
+    count: CountName = None,
     tokenizer: str = "query",
     smoothing: str = "kneser-ney",
     prune: Iterable[int] | None = None,
@@ -48,8 +49,6 @@ def train(
 
     Args:
         dataframe: The log. It is read once.
-        text: The column of queries. By default the only string column.
-        count: The column of counts. By default each row counts once.
         partitions: The tasks after each shuffle. By default as many as the log has
             partitions or the cluster has cores, and more where the n-grams need them.
         memory: The budget of each task, which is outside the executor's JVM.
@@ -74,11 +73,14 @@ def train(
         return _tasks.run(job, start(pipe, job), [pipe])
 
     _native.check_output(file, _options.job(None, driver_memory, temp_dir, file))
+    is_text = [isinstance(field.dataType, StringType) for field in dataframe.schema]
+    choice = Wanted(text, count).choose("the frame", dataframe.columns, is_text)
+    kinds = {"text": StringType, "count": NumericType}
     log = dataframe.select(
-        find(dataframe, "text", text_column(dataframe, "text", text), StringType).alias("text"),
-        (functions.lit(1) if count is None else find(dataframe, "count", count, NumericType)).alias(
-            "count"
-        ),
+        *(
+            find(dataframe, option, choice.names[at], kinds[option]).alias(option)
+            for option, at in zip(kinds, choice.used, strict=False)
+        )
     )
     context = dataframe.sparkSession.sparkContext
     keys = partitions or max(context.defaultParallelism, log.rdd.getNumPartitions())
@@ -96,7 +98,7 @@ def train(
             parts = frame.repartitionByRange(1 + size // _BYTES_A_FETCH, "key", *cut_by)
             return parts.sortWithinPartitions("key", "number")
 
-        counted = _shuffle(log.mapInArrow(step.on_text, SCHEMA), keys)
+        counted = _shuffle(log.mapInArrow(partial(step.on_text, choice), SCHEMA), keys)
         merged = keep(counted.mapInArrow(replace(step, name="merge_queries").on_parcels, SCHEMA))
         is_query = functions.col("key") == _native.QUERIES
         words = _shuffle(merged.where(~is_query), keys)

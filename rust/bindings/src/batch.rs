@@ -1,13 +1,15 @@
 //! Runs a batch call. Helper threads start on the first strings while Python's reads the rest.
 
 use std::cell::RefCell;
+use std::iter::Enumerate;
 
 use crossbeam_channel::unbounded;
 use ngramx::Batch;
-use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
+use pyo3::types::{PyIterator, PyList};
 
-use crate::convert::{InputError, bad_item, raise, text_or_null};
+use crate::arrow::TextColumn;
+use crate::convert::{bad_item, raise, text_or_null};
 
 /// Python gets to its signals between rounds of this many parts for each thread.
 const ROUND: usize = 64;
@@ -26,19 +28,31 @@ fn recycle(mut part: Batch) {
     });
 }
 
-/// Gives `work` parts of up to `size` texts, in which a null has weight zero.
-pub fn map<R: Send>(
-    texts: &Bound<PyAny>,
-    size: usize,
-    threads: Option<usize>,
-    work: impl Fn(&Batch) -> ngramx::Result<R> + Sync,
-    mut keep: impl FnMut(R) -> PyResult<()>,
-) -> PyResult<()> {
-    let (py, mut items) = (texts.py(), texts.try_iter()?.enumerate());
-    let threads = threads.unwrap_or_else(ngramx::default_threads);
-    let mut read = || -> PyResult<(Batch, bool)> {
+enum Texts<'py> {
+    Items(Enumerate<Bound<'py, PyIterator>>),
+    Column(Python<'py>, TextColumn),
+}
+
+impl<'py> Texts<'py> {
+    fn new(texts: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let column = if texts.is_instance_of::<PyList>() { None } else { TextColumn::open(texts)? };
+        Ok(match column {
+            Some(column) => Self::Column(texts.py(), column),
+            None => Self::Items(texts.try_iter()?.enumerate()),
+        })
+    }
+
+    /// The next part, and whether there may be more.
+    fn read(&mut self, size: usize) -> PyResult<(Batch, bool)> {
         let mut part = SPARES.with_borrow_mut(Vec::pop).unwrap_or_default();
-        for (index, item) in &mut items {
+        let items = match self {
+            Self::Items(items) => items,
+            Self::Column(py, column) => {
+                let more = column.read(*py, &mut part, size, size * BYTES_AN_ITEM)?;
+                return Ok((part, more));
+            }
+        };
+        for (index, item) in items {
             let item = item?;
             let text = text_or_null(&item).map_err(|cause| bad_item(index + 1, cause))?;
             part.push(text.unwrap_or(""), text.is_some().into());
@@ -47,10 +61,23 @@ pub fn map<R: Send>(
             }
         }
         Ok((part, false))
-    };
+    }
+}
+
+/// Gives `work` parts of up to `size` texts, in which a null has weight zero. `texts` is an
+/// iterable or an Arrow column.
+pub fn map<R: Send>(
+    texts: &Bound<PyAny>,
+    size: usize,
+    threads: Option<usize>,
+    work: impl Fn(&Batch) -> ngramx::Result<R> + Sync,
+    mut keep: impl FnMut(R) -> PyResult<()>,
+) -> PyResult<()> {
+    let (py, mut texts) = (texts.py(), Texts::new(texts)?);
+    let threads = threads.unwrap_or_else(ngramx::default_threads);
 
     loop {
-        let (first, mut more) = read()?;
+        let (first, mut more) = texts.read(size)?;
         if !more {
             let result = py.detach(|| work(&first));
             recycle(first);
@@ -67,7 +94,7 @@ pub fn map<R: Send>(
                     helpers.extend(std::thread::Builder::new().spawn_scoped(scope, helper).ok());
                 }
                 let part;
-                (part, more) = read()?;
+                (part, more) = texts.read(size)?;
                 let _ = queue.send((index, part));
                 if !more {
                     break;
@@ -93,31 +120,5 @@ pub fn map<R: Send>(
             return Ok(());
         }
         py.check_signals()?;
-    }
-}
-
-/// The buffers of an Arrow string column, and a weight for each row.
-#[derive(FromPyObject)]
-pub struct Column<'py>(
-    PyReadonlyArray1<'py, i64>,
-    PyReadonlyArray1<'py, u8>,
-    PyReadonlyArray1<'py, u64>,
-);
-
-impl Column<'_> {
-    pub fn rows(&self) -> PyResult<impl Iterator<Item = PyResult<(&str, u64)>>> {
-        let (offsets, bytes, weights) =
-            (self.0.as_slice()?, self.1.as_slice()?, self.2.as_slice()?);
-        Ok(offsets.windows(2).zip(weights).map(|(ends, &weight)| {
-            let text = bytes
-                .get(ends[0] as usize..ends[1] as usize)
-                .and_then(|text| str::from_utf8(text).ok());
-            Ok((
-                text.ok_or_else(|| {
-                    InputError::new_err("the text column has bytes that are not valid UTF-8")
-                })?,
-                weight,
-            ))
-        }))
     }
 }

@@ -1,7 +1,7 @@
 //! Values and errors, between the two languages.
 
 use ngramx::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyList, PyString, PyTuple};
 use serde::de::{DeserializeOwned, value::StrDeserializer};
@@ -48,6 +48,10 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("the engine's reports are plain data")
 }
 
+pub fn from_json<T: DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
 #[cold]
 fn type_name(value: &Bound<PyAny>) -> String {
     value.get_type().name().map_or_else(|_| "?".into(), |name| name.to_string())
@@ -85,15 +89,15 @@ pub fn query<T>(item: &Bound<PyAny>, each: impl FnOnce(&str, u64) -> T) -> Resul
     }
     let [text, count]: [Bound<PyAny>; 2] =
         item.extract().map_err(|_| "expected a query, or a pair of a query and its count")?;
-    let whole = |count: &f64| count.fract() == 0.0 && (0.0..u64::MAX as f64).contains(count);
-    let weight = count
-        .extract()
-        .ok()
-        .or_else(|| count.extract().ok().filter(whole).map(|count: f64| count as u64));
+    let weight = count.extract().ok().or_else(|| ngramx::whole_count(count.extract().ok()?));
     let weight = weight.filter(|_| !count.is_instance_of::<PyBool>());
-    let weight = weight
-        .ok_or_else(|| format!("the count {count:?} is not a whole number from 0 to 2^64 - 1"))?;
+    let weight = weight.ok_or_else(|| not_a_count(&count))?;
     Ok(each(text_or_null(&text)?.unwrap_or(""), weight))
+}
+
+#[cold]
+pub fn not_a_count(count: impl std::fmt::Debug) -> String {
+    format!("the count {count:?} is not a whole number from 0 to 2^64 - 1")
 }
 
 #[cold]

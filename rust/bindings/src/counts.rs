@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::prelude::*;
 
 use crate::convert::{choice, raise, to_json};
-use crate::pipe::{SourceSpec, sources};
+use crate::pipe::{LayoutSpec, SourceSpec, sources};
 use crate::task::{Job, Task};
 
 #[pyclass(frozen)]
@@ -61,7 +61,7 @@ impl Rows {
     /// Reads the lines of the process's standard input.
     #[staticmethod]
     fn from_stdin(py: Python, encoding: Option<String>) -> PyResult<Self> {
-        let layout = crate::pipe::layout(Some("lines".into()), encoding)?;
+        let layout = LayoutSpec(Some("lines".into()), encoding, false).parse()?;
         let lines = py.detach(|| {
             ngramx::Lines::new("standard input".into(), Box::new(std::io::stdin()), layout)
         });

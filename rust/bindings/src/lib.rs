@@ -2,6 +2,7 @@
 //!
 //! `python/ngramx/_native.pyi` lists what it offers.
 
+mod arrow;
 mod batch;
 mod convert;
 mod counts;
@@ -10,6 +11,7 @@ mod fill;
 mod model;
 mod pipe;
 mod task;
+mod text;
 
 use pyo3::prelude::*;
 
@@ -18,6 +20,8 @@ static ALLOCATOR: ngramx::Allocator = ngramx::Allocator;
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::arrow::{ArrowInput, ArrowStream, Part, TableReader, export_ngrams};
     #[pymodule_export]
     use crate::counts::{Counts, Rows, count, is_counts_file, load_counts};
     #[pymodule_export]
@@ -30,6 +34,8 @@ mod _native {
     use crate::pipe::Pipe;
     #[pymodule_export]
     use crate::task::{Job, Settings, Task};
+    #[pymodule_export]
+    use crate::text::{copy_text, first_lines, is_count, may_be_total, parser_memory, temp_dir};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

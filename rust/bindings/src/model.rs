@@ -127,21 +127,6 @@ impl Model {
         Ok(array)
     }
 
-    /// Scores an Arrow column on this thread. A row of weight zero is a null.
-    fn _score_column<'py>(
-        &self,
-        py: Python<'py>,
-        column: batch::Column,
-        bos: bool,
-        eos: bool,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let part: Batch = column.rows()?.collect::<PyResult<_>>()?;
-        Ok(PyArray1::from_vec(
-            py,
-            py.detach(|| score_part(&self.0, &part, Edges { bos, eos })).map_err(raise)?,
-        ))
-    }
-
     fn _explain(
         &self,
         text: &Bound<PyAny>,

@@ -12,17 +12,17 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
-use crate::batch::Column;
+use crate::arrow::Part;
 use crate::convert::{bad_item, choice, query, raise};
 use crate::counts::Counts;
 use crate::task::TICK;
 
-const BATCH_BYTES: usize = 192 << 10;
-const BATCH_ITEMS: usize = 8192;
+pub const BATCH_BYTES: usize = 192 << 10;
+pub const BATCH_ITEMS: usize = 8192;
 
 enum Message {
     Bytes(Vec<u8>),
-    Batch(Batch),
+    Batch(Box<Batch>),
     /// Without this, a pipe that closes is an error, so that half a log never makes a model.
     End,
 }
@@ -34,13 +34,14 @@ enum Cargo {
     Bytes,
     /// Queries, or pairs of a query and its count.
     Queries,
-    Columns,
+    /// The parts of tables.
+    Parts,
 }
 
 #[pyclass]
 pub struct Pipe {
     cargo: Cargo,
-    items: Py<PyIterator>,
+    items: Option<Py<PyIterator>>,
     sender: Option<Sender<Message>>,
     receiver: Option<Receiver<Message>>,
 }
@@ -51,13 +52,13 @@ impl Pipe {
     fn new(cargo: &str, items: &Bound<PyAny>) -> PyResult<Self> {
         let (sender, receiver) = bounded(2);
         let (cargo, items) = (choice("cargo", cargo)?, items.try_iter()?.unbind());
-        Ok(Self { cargo, items, sender: Some(sender), receiver: Some(receiver) })
+        Ok(Self { cargo, items: Some(items), sender: Some(sender), receiver: Some(receiver) })
     }
 
     /// Sends everything, and calls `tick` now and then. False if the engine stopped reading,
     /// which its task will explain.
     fn pump(&mut self, tick: Bound<PyAny>) -> PyResult<bool> {
-        let items = self.items.bind(tick.py()).clone();
+        let items = self.items.take().ok_or_else(used)?.into_bound(tick.py());
         let mut pump = Pump {
             sender: self.sender.take().ok_or_else(used)?,
             tick,
@@ -70,10 +71,10 @@ impl Pipe {
                 Cargo::Bytes => pump.send(Message::Bytes(item.extract::<&[u8]>()?.into()))?,
                 Cargo::Queries => query(&item, |text, weight| pump.push(text, weight))
                     .map_err(|cause| bad_item(index + 1, cause))??,
-                Cargo::Columns => item
-                    .extract::<Column>()?
-                    .rows()?
-                    .try_for_each(|row| row.and_then(|(text, weight)| pump.push(text, weight)))?,
+                Cargo::Parts => {
+                    let batch = std::mem::take(&mut item.cast::<Part>()?.try_borrow_mut()?.0);
+                    pump.send(Message::Batch(batch.into()))?;
+                }
             }
             if !pump.is_open {
                 return Ok(false);
@@ -129,7 +130,7 @@ impl Pump<'_> {
 
     fn flush(&mut self) -> PyResult<()> {
         let batch = std::mem::take(&mut self.batch);
-        if batch.is_empty() { Ok(()) } else { self.send(Message::Batch(batch)) }
+        if batch.is_empty() { Ok(()) } else { self.send(Message::Batch(batch.into())) }
     }
 }
 
@@ -155,7 +156,7 @@ pub fn blocks(
 
 pub fn batches(pipe: &Bound<Pipe>) -> PyResult<Source> {
     Ok(Source::Batches(Box::new(messages(pipe)?.map(|message| match message? {
-        Message::Batch(batch) => Ok(batch),
+        Message::Batch(batch) => Ok(*batch),
         _ => Err(Error::Cancelled),
     }))))
 }
@@ -180,25 +181,29 @@ impl<I: Iterator<Item = ngramx::Result<Vec<u8>>>> Read for BlockReader<I> {
 pub enum SourceSpec<'py> {
     Counts(Bound<'py, Counts>),
     Queries(Bound<'py, Pipe>),
-    File(PathBuf, Option<String>, Option<String>),
-    Stream(String, Bound<'py, Pipe>, Option<String>, Option<String>),
+    File(PathBuf, LayoutSpec),
+    Stream(String, Bound<'py, Pipe>, LayoutSpec),
 }
 
-pub fn layout(format: Option<String>, encoding: Option<String>) -> PyResult<Layout> {
-    let format = format.map(|name| choice("format", &name)).transpose()?;
-    Layout::new(format, encoding.as_deref()).map_err(raise)
+/// The format, the encoding, and whether to skip the lines with bad bytes.
+#[derive(FromPyObject)]
+pub struct LayoutSpec(pub Option<String>, pub Option<String>, pub bool);
+
+impl LayoutSpec {
+    pub fn parse(self) -> PyResult<Layout> {
+        let format = self.0.map(|name| choice("format", &name)).transpose()?;
+        Ok(Layout::new(format, self.1.as_deref()).map_err(raise)?.skip_bad_bytes(self.2))
+    }
 }
 
 pub fn sources(specs: Vec<SourceSpec>) -> PyResult<Vec<Source>> {
     let source = |spec| match spec {
         SourceSpec::Counts(counts) => Ok(Source::Counts(counts.get().0.clone())),
         SourceSpec::Queries(pipe) => batches(&pipe),
-        SourceSpec::File(path, format, encoding) => {
-            Ok(Source::File(path, layout(format, encoding)?))
-        }
-        SourceSpec::Stream(name, pipe, format, encoding) => {
+        SourceSpec::File(path, layout) => Ok(Source::File(path, layout.parse()?)),
+        SourceSpec::Stream(name, pipe, layout) => {
             let reader = BlockReader { blocks: blocks(&pipe)?, current: Cursor::default() };
-            Ok(Source::Stream(name, Box::new(reader), layout(format, encoding)?))
+            Ok(Source::Stream(name, Box::new(reader), layout.parse()?))
         }
     };
     specs.into_iter().map(source).collect()

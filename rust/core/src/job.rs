@@ -130,7 +130,8 @@ impl Job {
         (self.memory() - (self.threads() + 1) * BUFFERS) / 100 * percent
     }
 
-    pub(crate) fn temp_dir(&self) -> PathBuf {
+    /// Where the call keeps its temporary files.
+    pub fn temp_dir(&self) -> PathBuf {
         self.temp_dir.as_deref().map_or_else(std::env::temp_dir, Path::to_path_buf)
     }
 

@@ -34,7 +34,7 @@ mod spill;
 mod store;
 mod text;
 
-pub use count::{Counts, CountsInfo, Skipped, count};
+pub use count::{Counts, CountsInfo, count};
 pub use error::{Error, Result};
 pub use estimate::{MAX_ORDER, Options, Smoothing, Weights, train};
 pub use job::{Job, MIN_MEMORY, Stage, default_threads};
@@ -44,5 +44,7 @@ pub use query::{
     Sampler, Support, TokenScore, escape,
 };
 pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
+pub use source::{Cells, Columns, Count, Intake, Skipped, Table, TableRules};
+pub use source::{copy_text, may_be_total, parse_count, parser_memory, whole_count};
 pub use store::{Info, Model, Origin, Rule, Training, WordId};
 pub use text::Tokenizer;

@@ -6,10 +6,10 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Skipped, check_total, choose_tokenizer, tally_queries};
+use super::{check_total, choose_tokenizer, tally_queries};
 use crate::parallel::{lock, unwrap};
 use crate::store::{Container, Kind, Writer};
-use crate::{Job, Lines, Result, Source, Tokenizer};
+use crate::{Intake, Job, Lines, Result, Source, Tokenizer};
 
 /// One line for each query: its count, a tab and its canonical text.
 const QUERIES: &str = "queries";
@@ -23,8 +23,9 @@ pub struct CountsInfo {
     pub queries: u64,
     /// The number of different queries.
     pub distinct_queries: u64,
-    /// What was read and is no query.
-    pub skipped: Skipped,
+    /// The columns that were read, and what was skipped.
+    #[serde(flatten)]
+    pub intake: Intake,
 }
 
 /// Distinct queries with their weights. They stay in a file, whatever their number.
@@ -43,9 +44,9 @@ pub fn count(
 ) -> Result<Counts> {
     let tokenizer = choose_tokenizer(tokenizer, &sources)?;
     let mut writer = Writer::create(Kind::Counts, output, job)?;
-    let (tally, skipped) = tally_queries(sources, tokenizer, job)?;
+    let (tally, intake) = tally_queries(sources, tokenizer, job)?;
     writer.begin(QUERIES)?;
-    let shared = Mutex::new((writer, CountsInfo { tokenizer, skipped, ..CountsInfo::default() }));
+    let shared = Mutex::new((writer, CountsInfo { tokenizer, intake, ..CountsInfo::default() }));
     tally.drain("writing", Vec::new, |lines, records| {
         let mut rows = records.iter().peekable();
         while rows.peek().is_some() {

@@ -6,34 +6,14 @@ mod tally;
 
 pub use file::{Counts, CountsInfo, count};
 pub use records::{Pile, Records};
-use serde::{Deserialize, Serialize};
 pub use tally::{Staging, Tally};
 
-use crate::source::{Chunk, Reader, Row, too_long};
+use crate::source::{Chunk, Intake, Reader, Row, too_long};
 use crate::text::TextBuffer;
 use crate::{Error, Job, MAX_LINE, Result, Source, Tokenizer, parallel};
 
 /// The share of the budget for the distinct queries, while they are being read.
 pub const QUERY_TALLY_SHARE: usize = 60;
-
-/// What was read and is no query.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Skipped {
-    /// Lines with no words, by their counts.
-    pub empty: u64,
-    /// Lines whose count is zero.
-    pub zero_count: u64,
-    /// First lines that name the columns.
-    pub header: u64,
-}
-
-impl Skipped {
-    pub(crate) fn add(&mut self, other: Self) {
-        self.empty = self.empty.saturating_add(other.empty);
-        self.zero_count = self.zero_count.saturating_add(other.zero_count);
-        self.header = self.header.saturating_add(other.header);
-    }
-}
 
 /// Sums of weights saturate, so the largest value means that one overflowed.
 pub fn check_total(total: u64) -> Result<u64> {
@@ -71,7 +51,7 @@ struct Worker {
     chunk: Chunk,
     text: TextBuffer,
     staging: Staging,
-    skipped: Skipped,
+    intake: Intake,
 }
 
 /// Reads every source into a tally of canonical queries.
@@ -79,9 +59,9 @@ pub fn tally_queries(
     sources: Vec<Source>,
     tokenizer: Tokenizer,
     job: &Job,
-) -> Result<(Tally<'_>, Skipped)> {
-    let mut skipped = Skipped::default();
-    counts_in(&sources).for_each(|info| skipped.add(info.skipped));
+) -> Result<(Tally<'_>, Intake)> {
+    let mut intake = Intake::default();
+    counts_in(&sources).for_each(|info| intake.add(&info.intake));
     let reader = Reader::new(sources, "reading", job)?;
     let tally = Tally::new(job.share(QUERY_TALLY_SHARE), job);
     let workers = parallel::repeat(job.threads(), Worker::default, |worker| {
@@ -91,18 +71,20 @@ pub fn tally_queries(
         }
         Ok(more)
     })?;
-    workers.iter().for_each(|worker| skipped.add(worker.skipped));
-    Ok((tally, skipped))
+    workers.iter().for_each(|worker| intake.add(&worker.intake));
+    Ok((tally, intake))
 }
 
 impl Worker {
     fn add_chunk(&mut self, tokenizer: Tokenizer, tally: &Tally) -> Result<()> {
-        let Self { chunk, text, staging, skipped } = self;
+        let Self { chunk, text, staging, intake } = self;
+        chunk.intake().into_iter().for_each(|found| intake.add(found));
+        let skipped = &mut intake.skipped;
         let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
         let mut failure = Ok(());
         chunk.for_each(|row| {
             match row {
-                Row::Header(_) => skipped.header += 1,
+                Row::Skipped(_, skip) => skipped.note(skip),
                 Row::Query(_, 0) => skipped.zero_count += 1,
                 Row::Query(query, weight) => match tokenizer.append(query, text) {
                     span if span.is_empty() => skipped.empty = skipped.empty.saturating_add(weight),

@@ -54,9 +54,9 @@ pub fn count_queries(
     send: Outgoing,
     job: &Job,
 ) -> Result<()> {
-    let (queries, skipped) =
+    let (queries, intake) =
         tally_queries(vec![source], options.tokenizer.unwrap_or_default(), job)?;
-    scatter(queries, Totals { skipped, ..Totals::default() }, keys, send, job)
+    scatter(queries, Totals { intake, ..Totals::default() }, keys, send, job)
 }
 
 /// Sends each distinct query once, and its words by hash to one of `keys` keys.

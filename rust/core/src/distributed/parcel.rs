@@ -50,14 +50,14 @@ impl<'a> Parcel<'a> {
     }
 
     pub fn totals(totals: &Totals) -> Vec<u8> {
-        pack(Label::Totals(*totals), [&[], &[]])
+        pack(Label::Totals(totals.clone()), [&[], &[]])
     }
 
     pub fn plan(plan: &Plan) -> Vec<u8> {
         let Vocabulary { lexicon, counts } = &plan.vocabulary;
         let label = Label::Plan {
             options: plan.options.clone(),
-            totals: plan.totals,
+            totals: plan.totals.clone(),
             count_bytes: size_of_val(&counts[..]),
         };
         pack(label, [bytemuck::cast_slice(counts), lexicon.view().text])

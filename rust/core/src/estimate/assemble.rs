@@ -173,7 +173,7 @@ fn info(plan: &Plan, orders: &[Census]) -> Info {
         queries: totals.queries,
         distinct_queries: totals.distinct_queries,
         words: totals.weighted_words,
-        skipped: totals.skipped,
+        intake: totals.intake.clone(),
         discounts: discounts().map(|(_, it)| it.amounts).collect(),
         fallback_orders: discounts().filter(|(_, it)| it.is_fallback).map(|it| it.0).collect(),
         counts_of_counts: orders.iter().map(Census::counts_of_counts).collect(),

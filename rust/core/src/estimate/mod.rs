@@ -47,11 +47,11 @@ pub fn train(
     let writer = Writer::create(Kind::Model, output, job)?;
 
     let empty = nothing_in(&sources, "train on");
-    let (queries, skipped) = tally_queries(sources, tokenizer, job)?;
+    let (queries, intake) = tally_queries(sources, tokenizer, job)?;
     let pile = Pile::new(job.share(PILE_SHARE), job);
     let (words, mut totals) =
         vocabulary::tally_words(queries, options.weights, |records| pile.put(records), job)?;
-    totals.skipped = skipped;
+    totals.intake = intake;
     if totals.queries == 0 {
         return Err(empty);
     }

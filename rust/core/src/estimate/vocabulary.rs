@@ -12,7 +12,7 @@ use crate::count::{Records, Staging, Tally};
 use crate::parallel::{self, lock, unwrap};
 use crate::store::LexiconBuf;
 use crate::text::{BOS, EOS, Span, TextBuffer, UNK};
-use crate::{Error, Job, Result, Skipped, WordId};
+use crate::{Error, Intake, Job, Result, WordId};
 
 pub const WORD_TALLY_SHARE: usize = 20;
 const VOCABULARY_SHARE: usize = 45;
@@ -20,7 +20,7 @@ const VOCABULARY_SHARE: usize = 45;
 const MAX_TEXT: usize = 1 << 30;
 
 /// Sums over the distinct queries. They saturate.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     pub distinct_queries: u64,
     pub distinct_queries_words: u64,
@@ -29,7 +29,7 @@ pub struct Totals {
     /// After it.
     pub weighted_queries: u64,
     pub weighted_words: u64,
-    pub skipped: Skipped,
+    pub intake: Intake,
 }
 
 impl Totals {
@@ -39,7 +39,7 @@ impl Totals {
         self.queries = self.queries.saturating_add(other.queries);
         self.weighted_queries = self.weighted_queries.saturating_add(other.weighted_queries);
         self.weighted_words = self.weighted_words.saturating_add(other.weighted_words);
-        self.skipped.add(other.skipped);
+        self.intake.add(&other.intake);
     }
 }
 
@@ -76,7 +76,7 @@ pub fn tally_words<'j>(
         keep(records)
     })?;
     let mut totals = Totals::default();
-    workers.iter().for_each(|worker| totals.add(worker.1));
+    workers.into_iter().for_each(|worker| totals.add(worker.1));
     Ok((words, totals))
 }
 

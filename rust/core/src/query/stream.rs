@@ -191,7 +191,7 @@ impl Model {
             batch.clear();
             lines.clear();
             let canonical = chunk.is_canonical.then_some(self.info().tokenizer);
-            chunk.for_each(|(Row::Query(text, _) | Row::Header(text))| {
+            chunk.for_each(|(Row::Query(text, _) | Row::Skipped(text, _))| {
                 match canonical {
                     Some(tokenizer) => batch.push(&tokenizer.readable(text), 1),
                     None => batch.push(text, 1),

@@ -1,10 +1,14 @@
 //! Queries in memory.
 
+use super::Intake;
+
 /// Texts with weights, stored end to end.
 #[derive(Default)]
 pub struct Batch {
     text: String,
     items: Vec<(usize, u64)>,
+    /// What the maker of the batch found beside these texts.
+    pub intake: Intake,
 }
 
 impl Batch {
@@ -15,10 +19,28 @@ impl Batch {
         self.items.push((self.text.len(), weight));
     }
 
+    /// Adds the texts that lie end to end in `bytes`, each by its end and its weight. Adds none,
+    /// and returns false, unless each is valid UTF-8.
+    pub fn extend(&mut self, bytes: &[u8], ends: impl Iterator<Item = (usize, u64)>) -> bool {
+        let Ok(text) = simdutf8::basic::from_utf8(bytes) else { return false };
+        let (start, count, mut last, mut is_valid) = (self.text.len(), self.len(), 0, true);
+        self.items.extend(ends.map(|(end, weight)| {
+            is_valid &= std::mem::replace(&mut last, end) <= end && text.is_char_boundary(end);
+            (start.wrapping_add(end), weight)
+        }));
+        if is_valid {
+            self.text.push_str(&text[..last]);
+        } else {
+            self.items.truncate(count);
+        }
+        is_valid
+    }
+
     /// Removes every text, and keeps the memory.
     pub fn clear(&mut self) {
         self.text.clear();
         self.items.clear();
+        self.intake = Intake::default();
     }
 
     /// The number of texts.

@@ -3,7 +3,8 @@
 use encoding_rs::Encoding;
 use serde::Deserialize;
 
-use crate::error::excerpt;
+use super::Skip;
+use super::cells::{is_number, is_total, parse_count, unquote};
 use crate::{Error, Result};
 
 /// What each line of a text file holds.
@@ -24,11 +25,12 @@ pub enum Format {
 pub struct Layout {
     pub(super) format: Option<Format>,
     pub(super) encoding: &'static Encoding,
+    pub(super) skips_bad_bytes: bool,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { format: None, encoding: encoding_rs::UTF_8 }
+        Self { format: None, encoding: encoding_rs::UTF_8, skips_bad_bytes: false }
     }
 }
 
@@ -40,15 +42,24 @@ impl Layout {
             Encoding::for_label_no_replacement(label.as_bytes())
                 .ok_or_else(|| Error::Option(format!("encoding {label:?} is not supported")))
         };
-        Ok(Self { format, encoding: encoding.map_or(Ok(encoding_rs::UTF_8), find)? })
+        Ok(Self {
+            format,
+            encoding: encoding.map_or(Ok(encoding_rs::UTF_8), find)?,
+            ..Self::default()
+        })
+    }
+
+    /// Leaves out the lines that are not valid text, which are otherwise an error.
+    pub fn skip_bad_bytes(self, skips_bad_bytes: bool) -> Self {
+        Self { skips_bad_bytes, ..self }
     }
 }
 
 /// One line or item of a source.
 pub enum Row<'a> {
     Query(&'a str, u64),
-    /// The first line of a file of counts, when it names the columns.
-    Header(&'a str),
+    /// The text of a line that is no query.
+    Skipped(&'a str, Skip),
 }
 
 impl Format {
@@ -82,27 +93,29 @@ impl Format {
                 .split_once([' ', '\t'])
                 .map_or(("", trimmed), |(count, text)| (text.trim_ascii(), count))
         } else {
-            let missing = "expected a tab and a count after the query. For a file without counts, set format to \"lines\"";
-            line.trim_ascii_end()
-                .rsplit_once('\t')
-                .map(|(text, count)| (text, count.trim_ascii()))
-                .ok_or(missing)?
+            let missing = "expected a tab and a count after the query. For a file without counts, set format to \"lines\", and for quotes around line breaks, to \"csv\"";
+            // A last tab comes before an empty count, or else before an empty column.
+            let cells = line.trim_ascii_end().rsplit_once('\t').or_else(|| line.split_once('\t'));
+            match cells {
+                Some((text, count)) => (text, count.trim_ascii()),
+                None if is_total(line) => (line, ""),
+                None => return Err(missing.into()),
+            }
         };
         if text.contains('\t') {
-            return Err("expected a query and a count, but found more columns".into());
+            return Err("expected a query and a count, but found more columns. For a table, or for quotes around tabs, set format to \"csv\"".into());
         }
-        let (text, count) =
-            if self == Self::CountsLast { unquote(text, count, room) } else { (text, count) };
-        // A data frame with any missing value writes its counts as floats.
-        match count.strip_suffix(".0").unwrap_or(count).parse() {
+        let is_table = self == Self::CountsLast;
+        let (text, count) = if is_table { unquote(text, count, room) } else { (text, count) };
+        if is_table && is_total(text) {
+            return Ok(Row::Skipped(text, Skip::Total));
+        }
+        match parse_count(count) {
             Ok(weight) => Ok(Row::Query(text, weight)),
-            Err(_) if is_first && is_name(count) && !is_number(text) => Ok(Row::Header(line)),
-            Err(_) if is_number(count) => {
-                Err(format!("the count {} is above 2^64 - 1", excerpt(count)))
+            Err(_) if is_first && is_name(count) && !is_number(text.trim_ascii()) => {
+                Ok(Row::Skipped(line, Skip::Header))
             }
-            Err(_) => {
-                Err(format!("the count {:?} is not a whole number of 0 or more", excerpt(count)))
-            }
+            Err(cause) => Err(cause),
         }
     }
 
@@ -127,7 +140,10 @@ impl Format {
                 || !has_columns && (is_ranked || rows.iter().zip(&numbers).all(is_aligned))
         };
         if has_two_columns
-            && rows.iter().all(|line| line.trim_ascii().rsplit('\t').next().is_some_and(is_number))
+            && rows
+                .iter()
+                .filter_map(|line| line.trim_ascii().rsplit('\t').next())
+                .all(|cell| is_number(cell.trim_ascii()))
         {
             Some(
                 "seems to have a count on each line. Set format to \"counts-last\" to use the counts",
@@ -137,23 +153,30 @@ impl Format {
                 "seems to have a count on each line. Set format to \"counts-first\" to use the counts",
             )
         } else {
-            has_columns
-                .then_some("has columns that are not a query and a whole count. Keep only those")
+            table_doubt(&lines, has_columns)
         }
     }
 }
 
-/// Undoes a spreadsheet's quoting. Quotes around a phrase are also search syntax, so they go only
-/// if the query has doubled quotes inside or the count is quoted too.
-fn unquote<'a>(text: &'a str, count: &'a str, room: &'a mut String) -> (&'a str, &'a str) {
-    let inside = |cell: &'a str| cell.strip_prefix('"')?.strip_suffix('"');
-    let is_cell = |text: &&str| {
-        text.split("\"\"").all(|part| !part.contains('"'))
-            && (text.contains('"') || inside(count).is_some())
+/// What to say if these lines seem to be those of a table, whose first few may be titles.
+fn table_doubt(lines: &[&str], has_columns: bool) -> Option<&'static str> {
+    let most = |test: fn(&str) -> bool| {
+        let found = lines.iter().filter(|line| test(line.trim_ascii())).count();
+        found > 2 && 3 * found >= 2 * lines.len()
     };
-    let Some(text) = inside(text).filter(is_cell) else { return (text, count) };
-    *room = text.replace("\"\"", "\"");
-    (room, inside(count).unwrap_or(count))
+    // In prose a space follows a comma.
+    let has_cells = |line: &str| {
+        let mut cells = line.split([',', ';']).skip(1).map(|cell| cell.trim_start_matches('"'));
+        cells.any(|cell| cell.starts_with(|first: char| first.is_ascii_alphanumeric()))
+    };
+    if lines.iter().all(|line| line.starts_with("{\"") && line.trim_ascii_end().ends_with('}')) {
+        Some("seems to hold JSON. Set format to \"jsonl\" to read it as a table")
+    } else if has_columns || most(|line| line.contains('\t')) {
+        Some("has columns. Set format to \"tsv\" to read it as a table")
+    } else {
+        most(has_cells)
+            .then_some("seems to have columns. Set format to \"csv\" to read it as a table")
+    }
 }
 
 /// Whether a cell could be a column's name, and is not a missing value.
@@ -161,9 +184,4 @@ fn is_name(cell: &str) -> bool {
     let is_missing =
         ["nan", "inf", "infinity", "n/a", "na", "null", "none"].contains(&&*cell.to_lowercase());
     cell.starts_with(char::is_alphabetic) && !is_missing
-}
-
-fn is_number(text: &str) -> bool {
-    let text = text.trim_ascii();
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

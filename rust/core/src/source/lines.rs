@@ -7,12 +7,14 @@ use std::sync::Arc;
 use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::decode::{Bytes, decode};
-use super::{Format, Layout, MAX_LINE, Row, too_long};
+use super::{Format, Layout, MAX_LINE, Row, Skip, too_long};
 use crate::text::{BYTE_ORDER_MARK, Span, TextBuffer, line_ends};
 use crate::{Error, Result};
 
 /// Small enough to stay in the second-level cache while it is parsed.
 const BLOCK: usize = 256 << 10;
+/// Stands for a line that is skipped for its bytes. No valid line holds a NUL.
+const BAD_LINE: &str = "\0";
 
 #[derive(Default)]
 struct Origin {
@@ -65,15 +67,17 @@ impl Lines {
         Self { origin: Arc::new(origin), bytes, carry: Vec::new(), lines_read: 0 }
     }
 
-    /// The queries and counts of the next lines, or `None` at the end.
+    /// The queries and counts of the next lines, or `None` at the end. A line that is skipped
+    /// is empty, with a count of zero.
     pub fn next_rows(&mut self) -> Result<Option<Vec<(String, u64)>>> {
         let (mut block, mut rows) = (Block::default(), Vec::new());
         if !self.read(&mut block)? {
             return Ok(None);
         }
         block.for_each(|row| {
-            if let Row::Query(text, count) = row {
-                rows.push((text.into(), count));
+            match row {
+                Row::Query(text, count) => rows.push((text.into(), count)),
+                Row::Skipped(..) => rows.push((String::new(), 0)),
             }
             Ok(())
         })?;
@@ -114,6 +118,10 @@ impl Lines {
     }
 }
 
+fn is_text(bytes: &[u8]) -> bool {
+    simdutf8::basic::from_utf8(bytes).is_ok() && memchr(0, bytes).is_none()
+}
+
 fn count_line_ends(bytes: &[u8]) -> u64 {
     let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
     (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
@@ -131,6 +139,10 @@ pub struct Block {
 impl Block {
     #[inline]
     pub fn for_each(&mut self, mut each: impl FnMut(Row) -> Result<(), String>) -> Result<()> {
+        let skips_bad_bytes = self.origin.layout.skips_bad_bytes;
+        if skips_bad_bytes && !is_text(self.text.bytes()) {
+            self.mark_bad_lines();
+        }
         line_ends(self.text.get(Span::new(0, self.text.len())), &mut self.ends);
         let text = self.checked()?;
         let format = self.format(text)?;
@@ -144,6 +156,8 @@ impl Block {
             let line = text[start..end].trim_start_matches(BYTE_ORDER_MARK);
             let row = if line.len() > MAX_LINE {
                 Err(too_long())
+            } else if skips_bad_bytes && line == BAD_LINE {
+                Ok(Row::Skipped("", Skip::BadBytes))
             } else {
                 format.parse(line, number == 1, &mut room)
             };
@@ -154,11 +168,25 @@ impl Block {
         Ok(())
     }
 
+    #[cold]
+    fn mark_bad_lines(&mut self) {
+        let is_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        for line in std::mem::take(&mut self.text).bytes().split_inclusive(is_end) {
+            if is_text(line) {
+                self.text.push(line);
+            } else {
+                self.text.push(BAD_LINE.as_bytes());
+                self.text.push(&[line.last().copied().filter(is_end).unwrap_or(b'\n')]);
+            }
+        }
+    }
+
     fn checked(&self) -> Result<&str> {
         let (bytes, encoding) = (self.text.bytes(), self.origin.layout.encoding);
         let checked = simdutf8::compat::from_utf8(bytes).map_err(|error| error.valid_up_to());
         let nul = memchr(0, &bytes[..checked.err().unwrap_or(bytes.len())]);
-        let (at, found) = match (nul.filter(|_| !self.origin.is_counts), checked) {
+        let allows_nul = self.origin.is_counts || self.origin.layout.skips_bad_bytes;
+        let (at, found) = match (nul.filter(|_| !allows_nul), checked) {
             (None, Ok(text)) => return Ok(text),
             (Some(at), _) => (at, "a NUL byte".into()),
             (_, Err(at)) if encoding == encoding_rs::UTF_8 => {
@@ -166,8 +194,11 @@ impl Block {
             }
             (_, Err(at)) => (at, "a byte".into()),
         };
+        if self.first_line == 1 && bytes.starts_with(b"PAR1") {
+            return Err(self.origin.error(1, "this is Parquet: set format to \"parquet\"".into()));
+        }
         let cause = format!(
-            "{found} is not valid {} text. If the file is text, set encoding to the one it was saved in",
+            "{found} is not valid {} text. If the file is text, set encoding to the one it was saved in. To leave such lines out, set skip_bad_bytes",
             encoding.name()
         );
         Err(self.origin.error(self.first_line + count_line_ends(&bytes[..at]), cause))
@@ -175,10 +206,10 @@ impl Block {
 
     fn format(&self, text: &str) -> Result<Format> {
         let Origin { name, layout, .. } = &*self.origin;
+        let lines = text.trim_start_matches(BYTE_ORDER_MARK).split(['\n', '\r']);
         if layout.format.is_none()
             && self.first_line == 1
-            && let Some(doubt) =
-                Format::doubt(text.trim_start_matches(BYTE_ORDER_MARK).split(['\n', '\r']))
+            && let Some(doubt) = Format::doubt(lines.filter(|line| *line != BAD_LINE))
         {
             return Err(Error::Input(format!(
                 "{name} {doubt}, or set format to \"lines\" if each whole line is a query"

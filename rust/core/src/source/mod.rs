@@ -1,19 +1,27 @@
 //! Where do the queries come from? Any source becomes chunks that threads parse on their own.
 
 mod batch;
+mod cells;
+mod copy;
 mod decode;
 mod format;
+mod intake;
 mod lines;
 mod reader;
+mod table;
 
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use batch::Batch;
+pub use cells::{may_be_total, parse_count, whole_count};
+pub use copy::copy_text;
 pub use format::{Format, Layout, Row};
+pub use intake::{Columns, Intake, Skip, Skipped};
 pub use lines::Lines;
-pub use reader::{Chunk, Reader};
+pub use reader::{Chunk, Reader, parser_memory};
+pub use table::{Cells, Count, Table, TableRules};
 
 use crate::{Counts, Error, Result};
 

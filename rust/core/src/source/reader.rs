@@ -7,13 +7,18 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use super::decode::Bytes;
 use super::lines::Block;
-use super::{Batch, Lines, MAX_LINE, Row, Source, too_long};
+use super::{Batch, Intake, Lines, MAX_LINE, Row, Source, too_long};
 use crate::parallel::{lock, wait};
 use crate::{Error, Job, Result};
 
 /// What `xz -9` takes to read, and the share of the budget for all that are reading at once.
 const DECOMPRESSOR_BYTES: usize = 65 << 20;
 const DECOMPRESSOR_SHARE: usize = 35;
+
+/// The bytes that a parser outside the engine may take while the engine reads what it gives.
+pub fn parser_memory(job: &Job) -> usize {
+    job.share(DECOMPRESSOR_SHARE)
+}
 
 /// Some queries of one source. Reading into the same chunk again reuses its memory.
 #[derive(Default)]
@@ -26,6 +31,11 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// What the source found beside these queries, and gives no row for.
+    pub fn intake(&self) -> Option<&Intake> {
+        self.batch.as_ref().map(|(batch, _)| &batch.intake)
+    }
+
     /// Calls `each` for every row. A cause that it returns is reported with the row's place.
     #[inline]
     pub fn for_each(&mut self, mut each: impl FnMut(Row) -> Result<(), String>) -> Result<()> {

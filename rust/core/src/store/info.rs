@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::{MAX_ORDER, Skipped, Smoothing, Tokenizer, Weights};
+use crate::{Intake, MAX_ORDER, Smoothing, Tokenizer, Weights};
 
 /// What a model is, and how it was made.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,8 +56,9 @@ pub struct Training {
     pub distinct_queries: u64,
     /// The words trained on, after `weights` applied.
     pub words: u64,
-    /// What was read and is no query.
-    pub skipped: Skipped,
+    /// The columns that were read, and what was skipped.
+    #[serde(flatten)]
+    pub intake: Intake,
     /// Kneser-Ney's three discounts for each order. Other estimators have none.
     pub discounts: Vec<[f64; 3]>,
     /// The orders whose counts gave no usable discounts.

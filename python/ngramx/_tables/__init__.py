@@ -1,0 +1,4 @@
+"""Reads tables: files through DuckDB, and data frames through Arrow.
+
+Each reader chooses its columns with `names`, and gives the engine's parts by way of `rows`.
+"""

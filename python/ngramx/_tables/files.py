@@ -1,0 +1,87 @@
+"""Gives each table file to its reader, as a file that DuckDB can parse."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import _native, _options, _tasks
+from . import delimited, head, jsonl, parquet
+from .names import Wanted
+from .rows import Parts, note
+
+FORMATS = ("csv", "tsv", "jsonl", "parquet")
+
+
+class TableFiles(NamedTuple):
+    """Reads tables with one call's options."""
+
+    wanted: Wanted
+    encoding: str | None
+    skip_bad_bytes: bool
+    job: _native.Job
+
+    @property
+    def _layout(self) -> "_native.LayoutSpec":
+        return "lines", self.encoding, self.skip_bad_bytes
+
+    def plain_log(self, path: Path) -> list[_native.Part] | None:
+        """The notes on a TSV file that the engine can read by itself, which is faster."""
+        # A pipe cannot be read twice.
+        if not path.is_file():
+            return None
+        lines = _native.first_lines(path, self._layout, head.BYTES)
+        shape = head.find(str(path), lines, self.wanted, is_tsv=True)
+        if shape is None:
+            return []
+        is_plain = delimited.is_plain(shape, [*lines, *_last_lines(path)])
+        return [note(delimited.columns(shape))] if is_plain else None
+
+    def read(self, name: str, source: Path | Iterator[bytes], format: str) -> Parts:
+        if format == "parquet" and isinstance(source, Path):
+            yield from parquet.read(name, source, self.wanted, self.skip_bad_bytes)
+            return
+        with _temporary_file(_native.temp_dir(self.job)) as copy:
+            if format == "parquet" and not isinstance(source, Path):
+                with copy.open("wb") as file:
+                    file.writelines(source)
+                yield from parquet.read(name, copy, self.wanted, self.skip_bad_bytes)
+                return
+            yield note([], bad_bytes=self._decode(name, source, copy))
+            memory = _native.parser_memory(self.job)
+            if format == "jsonl":
+                yield from jsonl.read(name, copy, self.wanted, memory)
+            else:
+                yield from delimited.read(name, copy, self.wanted, memory, format == "tsv")
+
+    def _decode(self, name: str, source: Path | Iterator[bytes], copy: Path) -> int:
+        """The engine undoes compression, encodings and line ends, as it does for any text."""
+        job, pipes = _options.job(1, temp_dir=_native.temp_dir(self.job)), []
+        spec: _native.SourceSpec
+        if isinstance(source, Path):
+            spec = (source, self._layout)
+        else:
+            pipes.append(_native.Pipe("bytes", source))
+            spec = (name, pipes[0], self._layout)
+        return _tasks.run(job, _native.copy_text([spec], copy, job), pipes)
+
+
+def _last_lines(path: Path) -> list[str]:
+    """Of a file that is plain UTF-8. Any other gives lines that mean nothing."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 1024))
+        return file.read().decode(errors="replace").splitlines()
+
+
+@contextmanager
+def _temporary_file(folder: Path) -> Iterator[Path]:
+    import tempfile
+
+    if sys.platform == "linux":
+        # With no name, the file goes even if the process is killed.
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield Path(f"/proc/self/fd/{file.fileno()}")
+    else:
+        with tempfile.TemporaryDirectory(prefix=".ngramx-", dir=folder) as own:
+            yield Path(own, "table")

@@ -1,0 +1,13 @@
+//! Columns and tables cross to and from Python by the Arrow PyCapsule interface, with no Python
+//! object for a row, and no need of PyArrow.
+
+mod cells;
+mod export;
+mod import;
+mod ngrams;
+mod table;
+
+pub use export::ArrowStream;
+pub use import::{ArrowInput, TextColumn};
+pub use ngrams::export_ngrams;
+pub use table::{Part, TableReader};
