@@ -40,6 +40,8 @@ def demo(*patterns: str) -> None:
 
 def test(*options: str) -> None:
     install("[dev]")
+    # It pins an old NumPy that it does not need.
+    run(*PIP, "--no-deps", "pyctcdecode==0.5.0", "pygtrie")
     if not succeeds(*PIP, "kenlm==0.3.0"):
         print("KenLM needs a C++ compiler, so the tests beside it will skip.", file=sys.stderr)
     run("cargo", "test", "--locked", "--package", "ngramx")

@@ -189,3 +189,25 @@ class Oracle:
 
     def ngrams(self, n):
         return {" ".join(gram): count for gram, count in self.counts.items() if len(gram) == n}
+
+
+class BackoffOracle:
+    """The ARPA rule, over n-grams that map to a log10 probability and a log10 back-off."""
+
+    def __init__(self, entries, order):
+        self.entries, self.order = {(UNK,): (-100, 0)} | entries, order
+        self.vocab = {gram[0] for gram in self.entries if len(gram) == 1}
+
+    def log_probability(self, context, word):
+        if (*context, word) in self.entries:
+            return self.entries[(*context, word)][0]
+        if not context:
+            return self.entries[UNK,][0]
+        return self.entries.get(context, (0, 0))[1] + self.log_probability(context[1:], word)
+
+    def score_words(self, words, *, bos=True, eos=True):
+        line = (BOS,) * bos + tuple(w if w in self.vocab else UNK for w in words) + (EOS,) * eos
+        return sum(
+            self.log_probability(line[max(0, at + 1 - self.order) : at], line[at])
+            for at in range(bos, len(line))
+        )

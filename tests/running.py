@@ -17,6 +17,10 @@ def python(code, *arguments, stdin="", status=0):
     return _run([sys.executable, "-c", code, *arguments], stdin, status)
 
 
+def script(path, *arguments):
+    return _run([sys.executable, path, *arguments], "", 0)
+
+
 def _run(arguments, stdin, status):
     stdin = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(

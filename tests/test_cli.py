@@ -29,7 +29,7 @@ def objects(done):
 
 def test_help_and_version():
     text = command().stdout
-    for name in "demo", "train", "count", "fill", "score", "perplexity", "info", "arpa":
+    for name in "demo", "train", "count", "fill", "score", "perplexity", "info", "convert":
         assert f"  {name}" in text
     assert command("--version").stdout.split() == ["ngramx", ngramx.__version__]
 
@@ -145,7 +145,7 @@ def test_info(model):
 
 
 def test_arpa(model):
-    command("arpa", "model.ngx", "-o", "command.arpa")
+    command("convert", "model.ngx", "-o", "command.arpa")
     model.to_arpa("library.arpa")
     assert Path("command.arpa").read_bytes() == Path("library.arpa").read_bytes()
 
@@ -160,7 +160,7 @@ def test_arpa(model):
         (["train", "missing.txt", "-o", "out"], 1, "missing.txt: No such file"),
         (["train", "-o", "out"], 1, "standard input, line 2"),
         (["train", "log.txt", "-o", "log.txt"], 1, "also an input"),
-        (["arpa", "model.ngx", "-o", "model.ngx"], 1, "also an input"),
+        (["convert", "model.ngx", "-o", "model.ngx"], 1, "also an input"),
         (["fill", "model.ngx", "no\ngap"], 1, "use score"),
         (["score", "log.txt"], 1, "log.txt: not an ngramx model"),
         (["info", "missing.ngx"], 1, "missing.ngx"),
@@ -186,3 +186,60 @@ def test_a_closed_pipe_ends_the_command_quietly(model, name):
             assert (child.wait(PATIENCE), child.stderr.read()) == (0, b"")
         finally:
             child.kill()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags", "options"),
+    [
+        ("fill", "... how * *", ["--probabilities", "--beam", 500], {"probabilities": True}),
+        ("predict", "download without", ["--no-bos"], {"bos": False}),
+        ("complete", "how to ", [], {}),
+        ("reorder", "without registration download", [], {}),
+    ],
+)
+def test_each_question_has_a_command(demo, name, text, flags, options):
+    demo.save("demo.ngx")
+    fills = getattr(demo, name)(text, 3, **options)
+    expected = "".join(
+        "\t".join(map(str, [text.strip(), f.word, f.score, f.text, f.probability])).removesuffix(
+            "\tNone"
+        )
+        + "\n"
+        for f in fills
+    )
+    assert command(name, "demo.ngx", text, "-k", 3, *flags).stdout == expected
+    assert command(name, "demo.ngx", "-k", 3, *flags, stdin=f"{text}\n").stdout == expected
+
+
+def test_evidence_on_the_command_line():
+    ngramx.train({"red shoes": 3}, output="shoes.ngx")
+    line = command("fill", "shoes.ngx", "red *", "-k", 1, "--evidence").stdout
+    assert line.split("\t")[4:] == ["3", "yes", "<s> red shoes (3)", "shoes </s> (3)\n"]
+    done = command("fill", "shoes.ngx", "red *", "--evidence", "--json")
+    best, guess = json.loads(done.stdout)["fills"]
+    assert best["evidence"][0]["left"] == {"text": "<s> red shoes", "count": 3}
+    assert (guess["attested"], guess["count"], guess["evidence"][0]["left"]) == (False, 0, None)
+
+
+def test_sample_and_distribution_commands(demo):
+    demo.save("demo.ngx")
+    done = command(
+        "sample", "demo.ngx", "-n", 5, "--seed", 1, "--prefix", "how", "--temperature", 2
+    )
+    assert done.stdout.splitlines() == demo.sample(5, seed=1, prefix="how", temperature=2)
+    rows = [
+        line.split("\t") for line in command("distribution", "demo.ngx", "how").stdout.splitlines()
+    ]
+    assert rows[0][0] == "to"
+    assert {word: float(p) for word, p in rows} == dict(
+        zip(demo.vocab, demo.distribution("how"), strict=True)
+    )
+
+
+def test_an_impossible_text_gives_valid_json():
+    ngramx.train(["a b"], smoothing="mle", output="mle.ngx")
+    assert json.loads(command("score", "mle.ngx", "--json", stdin="b a").stdout)["score"] is None
+    assert (
+        json.loads(command("perplexity", "mle.ngx", "--json", stdin="b a").stdout)["value"] is None
+    )
+    assert command("score", "mle.ngx", stdin="b a").stdout == "-inf\tb a\n"

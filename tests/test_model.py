@@ -72,3 +72,29 @@ def test_count_says_why_it_cannot_know(options, phrase, cause):
 def test_the_library_prints_nothing():
     done = python("import ngramx; model = ngramx.demo(); model.to_arpa('a'); model.fill('*')")
     assert done.stdout + done.stderr == ""
+
+
+def test_a_notebook_gets_tables_in_which_queries_stay_text():
+    model = ngramx.train(["buy <script>alert(1)</script> now", "buy $x$ now"])
+    results = [model.fill("buy * now"), model.reorder("buy $x$"), model.explain("<script>")]
+    for result in [*results, model.fill_batch(["* now"])[0], model.ngrams(2)]:
+        page = result._repr_html_()
+        assert "<script" not in page and "mathjax_ignore" in page
+        assert page.count("<tr>") == len(result) + 1
+    assert "&lt;s&gt; buy &lt;script&gt;" in results[0]._repr_html_()
+    assert "without_oov" in model.perplexity(["buy"])._repr_html_()
+    assert "more rows" in ngramx.demo().ngrams(2)._repr_html_()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_fill_table_has_a_row_for_each_fill(demo, threads):
+    patterns = [None, "how to *", "xyzzy*", "* * tie"] * 50
+    table = demo.fill_table(patterns, 3, probabilities=True, threads=threads)
+    expected = [
+        (row, rank, fill.word, fill.score, fill.text, fill.probability)
+        for row, fills in enumerate(demo.fill_batch(patterns, 3, probabilities=True))
+        for rank, fill in enumerate(fills or [])
+    ]
+    assert [tuple(row.values()) for row in table.to_arrow().to_pylist()] == expected
+    assert len(table) == len(expected)
+    assert demo.fill_table([]).to_arrow().column_names == ["row", "rank", "word", "score", "text"]

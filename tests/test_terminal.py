@@ -17,11 +17,11 @@ termios = pytest.importorskip("termios")
 
 
 @contextmanager
-def on_terminal(*arguments):
+def on_terminal(*arguments, is_typed=False):
     screen, device = os.openpty()
     fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 40, 100, 0, 0))
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "PYTHONUTF8": "1"}
-    streams = {"stdin": subprocess.PIPE, "stdout": device, "stderr": device}
+    streams = {"stdin": device if is_typed else subprocess.PIPE, "stdout": device, "stderr": device}
     with subprocess.Popen([*NGRAMX, *arguments], env=environment, bufsize=0, **streams) as child:
         os.close(device)
         try:
@@ -99,3 +99,24 @@ def test_a_pipe_gets_no_progress():
             time.sleep(0.2)
         _, errors = child.communicate(timeout=PATIENCE)
     assert errors.startswith(b"model.ngx: 80,000 queries") and b"\r" not in errors
+
+
+def test_fill_on_a_terminal_is_a_prompt_with_history(demo):
+    pytest.importorskip("readline")
+    demo.save("demo.ngx")
+
+    def answer(screen, keys):
+        os.write(screen, keys)
+        shown = b""
+        while not shown.endswith(b"> "):
+            assert select.select([screen], [], [], PATIENCE)[0], shown
+            shown += os.read(screen, 1 << 16)
+        return shown.decode()
+
+    with on_terminal("fill", "demo.ngx", is_typed=True) as (child, screen):
+        assert "Ctrl-D" in answer(screen, b"")
+        assert "download without registration" in answer(screen, b"download without *\n")
+        assert "position 2" in answer(screen, b"a [ *\n")
+        assert "download without registration" in answer(screen, b"\x1b[A\x1b[A\n")
+        os.write(screen, b"\x04")
+        assert child.wait(PATIENCE) == 0

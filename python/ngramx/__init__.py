@@ -17,11 +17,13 @@ from .errors import (
     PatternError,
     UnknownCountError,
 )
+from .mixing import mix
 from .model import Model, load
 from .results import (
     Evidence,
     Explanation,
     Fills,
+    FillTable,
     Ngrams,
     Perplexity,
     Support,
@@ -32,6 +34,16 @@ from .training import demo, train
 
 __version__ = VERSION
 
+
+def __getattr__(name: str) -> object:
+    # It loads when first used, to keep `import ngramx` quick.
+    if name == "kenlm":
+        from importlib import import_module
+
+        return import_module(".kenlm", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
 __all__ = [
     "BudgetError",
     "Counts",
@@ -39,6 +51,7 @@ __all__ = [
     "Evidence",
     "Explanation",
     "Fill",
+    "FillTable",
     "Fills",
     "InputError",
     "LimitError",
@@ -56,5 +69,6 @@ __all__ = [
     "demo",
     "escape",
     "load",
+    "mix",
     "train",
 ]

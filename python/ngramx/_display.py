@@ -39,7 +39,7 @@ def fill_table(
 ) -> tuple[list[str], Iterator[list[Any]]]:
     """The header and the rows. A column that would say nothing is left out."""
     columns = {"word": "word", "log10 P": "score", "share": "probability", "query": "text"}
-    if all(fill.word == fill.text for fill in fills):
+    if fills and all(fill.word == fill.text for fill in fills):
         del columns["word"]
     if all(fill.probability is None for fill in fills):
         del columns["share"]
@@ -47,7 +47,10 @@ def fill_table(
         columns["count"] = "count"
     header = [*columns, *(["attested", "left", "right"] if with_evidence else [])]
     return header, (
-        [*(getattr(fill, name) for name in columns.values()), *(evidence(fill) * with_evidence)]
+        [
+            *(getattr(fill, name) for name in columns.values()),
+            *(evidence(fill) if with_evidence else []),
+        ]
         for fill in fills
     )
 

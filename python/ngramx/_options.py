@@ -57,15 +57,15 @@ def path_or_none(name: str, value: Any) -> Path | None:
     return None if value is None else path(name, value)
 
 
-def size(value: int | str | None) -> int | None:
+def size(name: str, value: int | str | None) -> int | None:
     """Bytes from a number or from text: "8GB" counts in thousands, and "8GiB" in 1024s."""
     if not isinstance(value, str):
-        return whole_or_none("memory", value)
+        return whole_or_none(name, value)
     match = re.fullmatch(rf"(\d+(?:\.\d+)?) *(?:([{_PREFIXES}])(i?))?b?", value.strip().lower())
     if not match:
-        raise OptionError(f'memory must be a size such as "512MB" or "8GB", not {value!r}')
+        raise OptionError(f'{name} must be a size such as "512MB" or "8GB", not {value!r}')
     power = _PREFIXES.index(match[2]) + 1 if match[2] else 0
-    return whole("memory", int(float(match[1]) * (1024 if match[3] else 1000) ** power))
+    return whole(name, int(float(match[1]) * (1024 if match[3] else 1000) ** power))
 
 
 def encoding(name: str | None) -> str | None:
@@ -120,4 +120,4 @@ def job(
     # The system's temporary folder is often small, or held in memory.
     if folder is None and output is not None:
         folder = output.resolve().parent
-    return _native.Job(whole_or_none("threads", threads), size(memory), folder)
+    return _native.Job(whole_or_none("threads", threads), size("memory", memory), folder)

@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from . import _native, _options, _tasks
-
+from . import _native, _options, _sharing, _tasks
 from ._options import FilePath
 from ._sources import ArrowData, Source, Sources, batch
 from ._tables.names import ColumnName, CountName
-from .results import Explanation, Fills, Ngrams, Perplexity, TokenScore, Vocabulary
+from .results import Explanation, Fills, FillTable, Ngrams, Perplexity, TokenScore, Vocabulary
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +24,18 @@ class Model(_native.Model):
     `score` is inherited, so that a call costs no Python frame.
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_is_lazy", "_path")
+    _path: Path | None
+    _is_lazy: bool
+
+    @classmethod
+    def _of(cls, native: _native.Model, path: Path | None, lazy: bool = False) -> "Model":
+        """`path` is the file that it maps, if that has a name."""
+        model = cls(native)
+        model._path, model._is_lazy = path and path.absolute(), lazy
+        if path is None:
+            _sharing.share_descriptors(cls)
+        return model
 
     def score_batch(
         self,
@@ -131,6 +142,24 @@ class Model(_native.Model):
         k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
         return self._fill_batch(patterns, k, bool(probabilities), beam, threads)
 
+    def fill_table(
+        self,
+        patterns: Iterable[str | None] | ArrowData,
+        k: int = 10,
+        *,
+        probabilities: bool = False,
+        beam: int | None = None,
+        threads: int | None = None,
+    ) -> FillTable:
+        """As `fill_batch`, but as an Arrow table with a row for each fill.
+
+        >>> ngramx.demo().fill_table([None, "download without *"], k=1).to_arrow().to_pylist()
+        [{'row': 1, 'rank': 0, 'word': 'registration', 'score': -1.96..., 'text': '...'}]
+        """
+        patterns = _batch("patterns", patterns, threads)
+        k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
+        return FillTable(*self._fill_table(patterns, k, bool(probabilities), beam, threads))
+
     def predict(self, context: str, k: int = 10, *, bos: bool = True) -> Fills:
         """The likeliest next words. Each `.score` and `.probability` is that of the one word.
 
@@ -161,7 +190,8 @@ class Model(_native.Model):
     def reorder(self, text: str, k: int = 10) -> Fills:
         """The likeliest orders of up to 12 words, each with its `.probability` among them all.
 
-        >>> [(fill.text, fill.count) for fill in ngramx.train({"red shoes": 3}).reorder("shoes red")]
+        >>> model = ngramx.train({"red shoes": 3})
+        >>> [(fill.text, fill.count) for fill in model.reorder("shoes red")]
         [('red shoes', 3), ('shoes red', 0)]
         """
         return self._reorder(text, _options.whole("k", k))
@@ -225,13 +255,44 @@ class Model(_native.Model):
         self._ngrams(_options.whole("order", order))
         return Ngrams(self, order, self.info["ngrams"][order - 1])
 
+    def prune(
+        self,
+        threshold: float | None = None,
+        *,
+        ngrams: int | None = None,
+        size: int | str | None = None,
+        threads: int | None = None,
+        output: FilePath | None = None,
+    ) -> "Model":
+        """A smaller model, without the n-grams whose loss changes it least. Words are all kept.
+
+        Args:
+            threshold: Drops each n-gram whose loss alone would raise the perplexity by less than
+                this fraction, such as 1e-7.
+            ngrams: Or else keeps at most this many n-grams, words included.
+            size: Or else makes a file of at most this size, such as `"50MB"`.
+            threads: By default one for each core.
+            output: Builds the model straight into this file.
+
+        >>> sum(ngramx.demo().prune(ngrams=5000).info["ngrams"]) <= 5000
+        True
+        """
+        limits = (
+            None if threshold is None else _options.number("threshold", threshold),
+            _options.whole_or_none("ngrams", ngrams),
+            _options.size("size", size),
+        )
+        file = _options.path_or_none("output", output)
+        job = _options.job(threads, output=file)
+        return Model._of(_tasks.run(job, _native.prune(self, limits, file, job)), file)
+
     def save(self, path: FilePath) -> None:
         """Writes the model. The file appears whole or not at all."""
         job = _options.job()
         _tasks.run(job, self._save(_options.path("path", path), job))
 
     def to_arpa(self, path: FilePath, *, threads: int | None = None) -> None:
-        """Writes the model as ARPA text, for KenLM and other tools."""
+        """Writes the model as ARPA text, compressed if the name ends in .gz, .bz2, .xz or .zst."""
         job = _options.job(threads)
         _tasks.run(job, self._to_arpa(_options.path("path", path), job))
 
@@ -257,11 +318,21 @@ class Model(_native.Model):
         [5, 3]
         """
         version, info, size = self._info()
-        return {"format_version": version, **json.loads(info), "bytes": size}
+        facts = {"format_version": version, **json.loads(info), "bytes": size}
+        return facts | {name: facts.get(name) for name in ("smoothing", "queries", "discounts")}
 
     def __contains__(self, word: object) -> bool:
         """Whether the model knows a word. As in KenLM, it does not know `<unk>`."""
         return bool(self._word_id(word))
+
+    def __reduce__(self) -> _sharing.Recipe:
+        return _sharing.recipe(self)
+
+    def __copy__(self) -> "Model":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self
 
     def __repr__(self) -> str:
         words, ngrams = len(self.vocab), sum(self.info["ngrams"])
@@ -274,15 +345,27 @@ def _batch(name: str, items: Any, threads: int | None) -> Any:
     return items if type(items) is list else batch(name, items)
 
 
-def load(path: FilePath, *, lazy: bool = False) -> Model:
-    """Maps a model file, and checks all of it unless `lazy`.
+def load(path: FilePath, *, lazy: bool = False, encoding: str | None = None) -> Model:
+    """Maps a model file and checks all of it unless `lazy`, or reads an ARPA file.
+
+    ARPA text may be compressed, and is UTF-8 unless `encoding` says otherwise.
 
     >>> ngramx.demo().save("sample.ngx")
     >>> ngramx.load("sample.ngx").order
     5
     """
     file = _options.path("path", path)
+    if _native.may_be_arpa(file):
+        return import_arpa(file, encoding)
     if lazy:
-        return Model(_native.load_lazily(file))
+        return Model._of(_native.load_lazily(file), file, lazy=True)
     job = _options.job()
-    return Model(_tasks.run(job, _native.load(file, job)))
+    return Model._of(_tasks.run(job, _native.load(file, job)), file)
+
+
+def import_arpa(
+    path: Path, encoding: str | None, output: Path | None = None, threads: int | None = None
+) -> Model:
+    job = _options.job(threads, output=output)
+    task = _native.load_arpa(path, _options.encoding(encoding), output, job)
+    return Model._of(_tasks.run(job, task), output)

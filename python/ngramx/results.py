@@ -113,8 +113,45 @@ class Vocabulary(Sequence[str]):
         return f"<ngramx.Vocabulary of {len(self):,} words: {', '.join(self[:8])}, ...>"
 
 
-class Ngrams:
-    """The n-grams of one order, as pairs of text and count, read from the file as needed."""
+class _Table:
+    def to_arrow(self) -> Any:
+        """A `pyarrow.Table`. It needs `ngramx[arrow]`.
+
+        >>> ngramx.train({"red": 3}).ngrams(3).to_arrow().to_pylist()
+        [{'ngram': '<s> red </s>', 'count': 3}]
+        """
+        try:
+            import pyarrow
+        except ImportError as error:
+            raise ImportError('to_arrow needs PyArrow: pip install "ngramx[arrow]"') from error
+        return pyarrow.table(self)
+
+
+class FillTable(_Table):
+    """The fills of many patterns, for Polars, DuckDB or any Arrow library to read.
+
+    Its columns are the pattern's `row` and the fill's `rank`, both from 0, then `word`, `score`,
+    `text`, and `probability` if that was asked for.
+    """
+
+    def __init__(self, stream: _native.ArrowStream, size: int) -> None:
+        self._stream, self._size = stream, size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self._stream.__arrow_c_stream__(requested_schema)
+
+    def __repr__(self) -> str:
+        return f"<ngramx.FillTable of {self._size:,} fills>"
+
+
+class Ngrams(_Table):
+    """The n-grams of one order, as pairs of text and count, read from the file as needed.
+
+    A model that was imported or mixed has no counts, and gives `None`.
+    """
 
     def __init__(self, model: _native.Model, order: int, size: int) -> None:
         self._model, self._order, self._size = model, order, size
@@ -122,22 +159,12 @@ class Ngrams:
     def __len__(self) -> int:
         return self._size
 
-    def __iter__(self) -> Iterator[tuple[str, int]]:
+    def __iter__(self) -> Iterator[tuple[str, int | None]]:
         return self._model._ngrams(self._order)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         """Streams the columns `ngram` and `count` to Polars, DuckDB or any Arrow library."""
         return _native.export_ngrams(self._model, self._order).__arrow_c_stream__(requested_schema)
-
-    def to_arrow(self) -> Any:
-        """A `pyarrow.Table` of the columns `ngram` and `count`. It needs `ngramx[arrow]`.
-
-        >>> ngramx.train({"red": 3}).ngrams(3).to_arrow().to_pylist()
-        [{'ngram': '<s> red </s>', 'count': 3}]
-        """
-        import pyarrow
-
-        return pyarrow.table(self)
 
     def __repr__(self) -> str:
         return f"<ngramx.Ngrams: {self._size:,} of order {self._order}>"

@@ -36,8 +36,9 @@ def train(
             an iterable of queries or of `(query, count)`; a mapping; `Counts`; or a pandas,
             Polars, Arrow or DuckDB column or table.
         order: The length of the longest n-grams, from 1 to 32.
-        tokenizer: `"query"` or `"verbatim"`. By default `"query"`, or that of the `Counts`.
-        smoothing: `"kneser-ney"`.
+        tokenizer: `"query"`, `"words"`, `"verbatim"` or `"chars"`. By default `"query"`, or
+            that of the `Counts`.
+        smoothing: `"kneser-ney"`, `"witten-bell"`, `"stupid-backoff"` or `"mle"`.
         prune: By order, the count at or below which an n-gram is dropped. The last repeats.
         max_vocab: Keeps the commonest words, and drops the n-grams with any other.
         text: A table's column of queries, by name or by number from 1. By default a usual name.
@@ -62,7 +63,9 @@ def train(
     sources = Sources(
         source, job, format, encoding, file, text=text, count=count, skip_bad_bytes=skip_bad_bytes
     )
-    return Model(_tasks.run(job, _native.train(sources.specs, settings, file, job), sources.pipes))
+    return Model._of(
+        _tasks.run(job, _native.train(sources.specs, settings, file, job), sources.pipes), file
+    )
 
 
 def demo() -> Model:

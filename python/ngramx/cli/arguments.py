@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from .._native import VERSION
-from . import commands
+from . import asking, commands
 
 _SOURCE = "a file, folder or glob, plain or compressed, or a counts file; - is standard input"
+
+
+_EACH_LINE = "each line of standard input, or a prompt on a terminal"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -16,11 +19,18 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help\n")
 
 
+_Command = Callable[[Callable[[argparse.Namespace], None]], _Parser]
+
+
 def path(text: str) -> Path:
     # An unset shell variable must not mean the current folder.
     if not text:
         raise ValueError(text)
     return Path(text)
+
+
+def weights(text: str) -> list[float]:
+    return [float(part) for part in text.replace(",", " ").split()]
 
 
 def thresholds(text: str) -> list[int]:
@@ -48,11 +58,15 @@ def _add_threads(parser: _Parser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
 
 
+def _add_output(parser: _Parser, name: str) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar=name, help="the file to write")
+
+
 def _add_counting(parser: _Parser, output: str) -> None:
     _add_log(parser)
     add = parser.add_argument
-    add("-o", "--output", required=True, metavar=output, help="the file to write")
-    add("--tokenizer", help="query (default) or verbatim")
+    _add_output(parser, output)
+    add("--tokenizer", help="query (default), words, verbatim or chars")
     add("--memory", metavar="SIZE", help="such as 8GB (default: half of what is available)")
     add("--temp-dir", metavar="DIR", help="where to spill (default: beside the output)")
 
@@ -60,14 +74,18 @@ def _add_counting(parser: _Parser, output: str) -> None:
 def _add_estimation(parser: _Parser) -> None:
     add = parser.add_argument
     add("--order", type=int, default=5, metavar="N", help="from 1 to 32 (default: 5)")
-    add("--smoothing", default="kneser-ney", help="kneser-ney (default)")
+    add(
+        "--smoothing",
+        default="kneser-ney",
+        help="kneser-ney (default), witten-bell, stupid-backoff or mle",
+    )
     add("--weights", default="count", help="what a count is worth: count (default), log or once")
     add("--prune", type=thresholds, metavar="N,N...", help="by order, drop counts at or below N")
     add("--max-vocab", type=int, metavar="N", help="keep only the N commonest words")
 
 
 def _add_model(parser: _Parser) -> None:
-    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("model", metavar="MODEL", help="a model file, or an ARPA file")
     parser.add_argument("--lazy", action="store_true", help="skip the check of the whole file")
 
 
@@ -75,10 +93,105 @@ def _add_json(parser: _Parser) -> None:
     parser.add_argument("--json", action="store_true", help="write JSON Lines")
 
 
-def _add_patterns(parser: _Parser, default: str) -> None:
-    parser.add_argument("patterns", nargs="*", metavar="PATTERN", help=f"default: {default}")
-    parser.add_argument("-k", type=int, default=10, help="fills for each pattern (default: 10)")
+def _add_bos(parser: _Parser) -> None:
+    parser.add_argument("--no-bos", dest="bos", action="store_false", help="no <s> before a text")
+
+
+def _add_beam(parser: _Parser) -> None:
+    parser.add_argument("--beam", type=int, metavar="N", help="search approximately, this widely")
+
+
+def _add_questions(parser: _Parser, name: str, default: str = _EACH_LINE) -> None:
+    add = parser.add_argument
+    add("texts", nargs="*", metavar=name, help=f"default: {default}")
+    add("-k", type=int, default=10, help="answers for each (default: 10)")
+    add("--evidence", action="store_true", help="show the n-grams behind each answer")
+    add("--encoding", help="of standard input, if it is not UTF-8")
     _add_json(parser)
+
+
+def _add_filling(parser: _Parser) -> None:
+    parser.add_argument("--probabilities", action="store_true", help="each fill's share of all")
+    _add_beam(parser)
+    _add_threads(parser)
+
+
+def _add_asking(command: _Command) -> None:
+    demo = command(asking.demo)
+    _add_questions(demo, "PATTERN", "a few examples")
+    _add_filling(demo)
+    for run, name, add_more in [
+        (asking.fill, "PATTERN", [_add_filling]),
+        (asking.predict, "CONTEXT", [_add_bos]),
+        (asking.complete, "PREFIX", [_add_beam]),
+        (asking.reorder, "WORDS", []),
+    ]:
+        parser = command(run)
+        _add_model(parser)
+        _add_questions(parser, name)
+        for add in add_more:
+            add(parser)
+
+    distribution = command(commands.distribution)
+    _add_model(distribution)
+    distribution.add_argument("context", nargs="?", default="", metavar="CONTEXT")
+    _add_bos(distribution)
+    _add_json(distribution)
+
+    sample = command(commands.sample)
+    _add_model(sample)
+    flag = sample.add_argument
+    flag("-n", type=int, default=10, help="queries to draw (default: 10)")
+    flag("--seed", type=int, help="gives the same queries each time")
+    flag("--temperature", type=float, default=1.0, help="below 1 favours likely words")
+    flag("--prefix", default="", help="words that every query starts with")
+    flag("--max-words", type=int, default=1000, metavar="N", help="cut a query off after N words")
+    _add_json(sample)
+
+
+def _add_measuring(command: _Command) -> None:
+    score = command(commands.score)
+    _add_model(score)
+    _add_input(score, "FILE")
+    _add_bos(score)
+    score.add_argument("--no-eos", dest="eos", action="store_false", help="no </s> after a text")
+    _add_json(score)
+
+    perplexity = command(commands.perplexity)
+    _add_model(perplexity)
+    _add_log(perplexity)
+    _add_json(perplexity)
+
+    info = command(commands.info)
+    _add_model(info)
+    _add_json(info)
+
+
+def _add_making(command: _Command) -> None:
+    train = command(commands.train)
+    _add_counting(train, "MODEL")
+    _add_estimation(train)
+
+    _add_counting(command(commands.count), "COUNTS")
+
+    convert = command(commands.convert)
+    convert.add_argument("model", metavar="MODEL", help="a model file, or an ARPA file")
+    convert.add_argument("--encoding", help="of an ARPA file that is not UTF-8")
+
+    mix = command(commands.mix)
+    mix.add_argument("models", nargs="+", metavar="MODEL", help="model files, or ARPA files")
+    mix.add_argument("--weights", type=weights, metavar="W,W...", help="default: equal")
+    mix.add_argument("--tune", type=path, metavar="SOURCE", help="fit the weights to this text")
+
+    prune = command(commands.prune)
+    _add_model(prune)
+    prune.add_argument("--threshold", type=float, metavar="X", help="such as 1e-7")
+    prune.add_argument("--ngrams", type=int, metavar="N", help="or keep at most N n-grams")
+    prune.add_argument("--size", help="or make a file of at most this size, such as 50MB")
+
+    for parser in convert, mix, prune:
+        _add_output(parser, "FILE")
+        _add_threads(parser)
 
 
 def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
@@ -91,40 +204,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         parser.set_defaults(run=run)
         return parser
 
-    _add_patterns(command(commands.demo), "a few examples")
-
-    train = command(commands.train)
-    _add_counting(train, "MODEL")
-    _add_estimation(train)
-
-    _add_counting(command(commands.count), "COUNTS")
-
-    fill = command(commands.fill)
-    _add_model(fill)
-    _add_patterns(fill, "one on each line of standard input")
-    fill.add_argument("--encoding", help="of standard input, if it is not UTF-8")
-    _add_threads(fill)
-
-    score = command(commands.score)
-    _add_model(score)
-    _add_input(score, "FILE")
-    score.add_argument("--no-bos", dest="bos", action="store_false", help="no <s> before a line")
-    score.add_argument("--no-eos", dest="eos", action="store_false", help="no </s> after a line")
-    _add_json(score)
-
-    perplexity = command(commands.perplexity)
-    _add_model(perplexity)
-    _add_log(perplexity)
-    _add_json(perplexity)
-
-    info = command(commands.info)
-    _add_model(info)
-    _add_json(info)
-
-    arpa = command(commands.arpa)
-    _add_model(arpa)
-    arpa.add_argument("-o", "--output", required=True, metavar="FILE", help="the file to write")
-    _add_threads(arpa)
+    for add in _add_making, _add_asking, _add_measuring:
+        add(command)
     return top, group.choices
 
 

@@ -1,24 +1,19 @@
-"""One function for each command. Its docstring is its line in the help."""
+"""The commands that make, measure and describe models. A docstring is a line in the help."""
 
-import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import _native, _options, _tasks, counts, training
+from .. import _native, _options, _tasks, counts, mixing, training
 from .._sources import Sources, refuse_overwrite
-from ..model import Model, load
+from ..model import Model, import_arpa, load
 from . import output
 
-_EXAMPLES = ["[download without *]", "[how to * a tie]", "[скачать без *]"]
-# Bounds the fills that are held before they are written.
-_FILLS_AT_ONCE = 100_000
 _READING = ("text", "count", "format", "encoding", "skip_bad_bytes", "threads")
 
 
-def _model(options: Namespace) -> Model:
+def open_model(options: Namespace) -> Model:
     return load(options.model, lazy=options.lazy)
 
 
@@ -28,13 +23,6 @@ def _chosen(options: Namespace, *names: str) -> dict[str, Any]:
 
 def _counting(options: Namespace, *names: str) -> dict[str, Any]:
     return _chosen(options, "tokenizer", "memory", "temp_dir", "output", *names)
-
-
-def demo(options: Namespace) -> None:
-    """Fill patterns from the bundled sample log."""
-    model = training.demo()
-    patterns = options.patterns or _EXAMPLES
-    output.fills(patterns, model.fill_batch(patterns, options.k), options.json)
 
 
 def train(options: Namespace) -> None:
@@ -48,27 +36,9 @@ def count(options: Namespace) -> None:
     output.summary(options.output, counts.count(options.sources, **_counting(options)).info)
 
 
-def _read_patterns(encoding: str | None) -> Iterator[list[str]]:
-    # The engine's read cannot be interrupted, and this command has nothing to clean up.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for rows in _native.Rows.from_stdin(_options.encoding(encoding)):
-        yield [pattern for pattern, _ in rows if pattern.strip()]
-
-
-def fill(options: Namespace) -> None:
-    """Find the best words for the * in each pattern."""
-    model, step = _model(options), max(1, _FILLS_AT_ONCE // max(1, options.k))
-    from_stdin = options.patterns in ([], ["-"])
-    for group in _read_patterns(options.encoding) if from_stdin else [options.patterns]:
-        for start in range(0, len(group), step):
-            patterns = group[start : start + step]
-            found = model.fill_batch(patterns, options.k, threads=options.threads)
-            output.fills(patterns, found, options.json)
-
-
 def score(options: Namespace) -> None:
     """Write the log10 probability of each line."""
-    model, job = _model(options), _options.job(options.threads)
+    model, job = open_model(options), _options.job(options.threads)
     sources = Sources(options.sources, job, options.format, options.encoding, line_for_line=True)
     on_terminal = sys.stdout.isatty()
     style = "json" if options.json else "table" if on_terminal else "tabs"
@@ -80,19 +50,66 @@ def score(options: Namespace) -> None:
 
 def perplexity(options: Namespace) -> None:
     """Measure how well a model predicts some text."""
-    result = _model(options).perplexity(options.sources, **_chosen(options))
+    result = open_model(options).perplexity(options.sources, **_chosen(options))
     output.record(result._asdict(), options.json)
 
 
 def info(options: Namespace) -> None:
     """Describe a model or a counts file."""
     is_counts = _native.is_counts_file(Path(options.model))
-    described = counts.Counts.load(options.model) if is_counts else _model(options)
+    described = counts.Counts.load(options.model) if is_counts else open_model(options)
     output.record(described.info, options.json)
 
 
-def arpa(options: Namespace) -> None:
-    """Write a model as ARPA text."""
-    model = _model(options)
-    refuse_overwrite(Path(options.output), Path(options.model))
-    model.to_arpa(options.output, threads=options.threads)
+def distribution(options: Namespace) -> None:
+    """Write every word's probability after some words."""
+    model = open_model(options)
+    probabilities = model.distribution(options.context, bos=options.bos)
+    order = (-probabilities).argsort(kind="stable").tolist()
+    words = list(model.vocab)
+    rows = ((words[at], float(probabilities[at])) for at in order)
+    output.pairs(("word", "probability"), rows, options.json)
+
+
+def sample(options: Namespace) -> None:
+    """Draw queries from a model."""
+    chosen = (options.n, options.seed, options.temperature, options.prefix, options.max_words)
+    for queries in open_model(options)._sample_parts(*chosen):
+        output.texts(queries, options.json)
+
+
+def _output(options: Namespace, *inputs: str) -> Path:
+    target = _options.path("output", options.output)
+    for name in inputs:
+        refuse_overwrite(target, _options.path("model", name))
+    return target
+
+
+def convert(options: Namespace) -> None:
+    """Turn an ARPA file into a model file, or a model file into ARPA."""
+    source, target = _options.path("model", options.model), _output(options, options.model)
+    suffixes, from_arpa = set(map(str.lower, target.suffixes)), _native.may_be_arpa(source)
+    to_arpa = target.suffix.lower() != ".ngx" and (
+        bool(suffixes & {".arpa", ".lm"}) or not from_arpa
+    )
+    if to_arpa:
+        load(source, encoding=options.encoding).to_arpa(target, threads=options.threads)
+    elif from_arpa:
+        model = import_arpa(source, options.encoding, target, options.threads)
+        output.summary(options.output, model.info)
+    else:
+        load(source).save(target)
+
+
+def mix(options: Namespace) -> None:
+    """Interpolate several models into one."""
+    target, models = _output(options, *options.models), list(map(load, options.models))
+    chosen = {"tune": options.tune, "threads": options.threads, "output": target}
+    output.summary(options.output, mixing.mix(models, options.weights, **chosen).info)
+
+
+def prune(options: Namespace) -> None:
+    """Shrink a model by relative entropy."""
+    chosen = {name: getattr(options, name) for name in ("threshold", "ngrams", "size", "threads")}
+    pruned = open_model(options).prune(**chosen, output=_output(options, options.model))
+    output.summary(options.output, pruned.info)

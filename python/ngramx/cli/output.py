@@ -1,10 +1,13 @@
 """Writes results: a table on a terminal, and tab-separated or JSON lines in a pipe."""
 
 import json
+import math
 import sys
+from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from .. import _display
 from .._native import Fill
 
 
@@ -18,52 +21,89 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
+def printable(text: str) -> str:
+    """Queries may hold terminal escapes, and must stay text."""
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    def plain(text: str) -> Text:
-        """Queries may hold markup or terminal escapes, and must stay text."""
-        return Text("".join(each if each.isprintable() else "\ufffd" for each in text))
-
     table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*map(plain, row))
+        # As `Text`, a query is never taken for markup.
+        table.add_row(*(Text(printable(_display.cell(value))) for value in row))
     console = Console()
     if title:
-        console.print(plain(title), style="bold")
+        console.print(Text(printable(title)), style="bold")
     console.print(table)
 
 
-def fills(patterns: Sequence[str], found: Sequence[Sequence[Fill]], as_json: bool) -> None:
-    pairs = zip(patterns, found, strict=True)
-    if as_json:
+def fills(asked: Sequence[str], found: Sequence[Sequence[Fill]], options: Namespace) -> None:
+    answers, with_evidence = zip(asked, found, strict=True), options.evidence
+    if options.json:
         _write(
-            _json({"pattern": pattern, "fills": list(map(_fields, best))})
-            for pattern, best in pairs
+            _json({"pattern": text, "fills": [_fields(fill, with_evidence) for fill in best]})
+            for text, best in answers
         )
     elif sys.stdout.isatty():
-        for pattern, best in pairs:
-            rows = ([fill.word, f"{fill.score:.3f}", fill.text] for fill in best)
-            _table(["word", "log10 P", "query"], rows, pattern)
+        for text, best in answers:
+            _table(*_display.fill_table(best, with_evidence=with_evidence), text)
     else:
         # A tab in a pattern would shift the columns.
-        spaced = ((" ".join(pattern.split()), best) for pattern, best in pairs)
+        spaced = ((" ".join(text.split()), best) for text, best in answers)
         _write(
-            f"{pattern}\t{f.word}\t{f.score}\t{f.text}" for pattern, best in spaced for f in best
+            f"{text}\t{f.word}\t{f.score}\t{f.text}{_more_cells(f, with_evidence)}"
+            for text, best in spaced
+            for f in best
         )
 
 
-def _fields(fill: Fill) -> dict[str, Any]:
-    return {"word": fill.word, "score": fill.score, "text": fill.text}
+def _more_cells(fill: Fill, with_evidence: bool) -> str:
+    cells = "" if fill.probability is None else f"\t{fill.probability}"
+    if with_evidence:
+        count = "" if fill.count is None else fill.count
+        cells += "\t".join(["", str(count), *map(_display.cell, _display.evidence(fill))])
+    return cells
+
+
+def _fields(fill: Fill, with_evidence: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {"word": fill.word, "score": fill.score, "text": fill.text}
+    if fill.probability is not None:
+        fields["probability"] = fill.probability
+    if with_evidence:
+        sides = [
+            {"word": word, "left": left and left._asdict(), "right": right and right._asdict()}
+            for word, left, right in fill.evidence
+        ]
+        fields |= {"count": fill.count, "attested": fill.attested, "evidence": sides}
+    return fields
+
+
+def texts(queries: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        _write(_json({"text": query}) for query in queries)
+    else:
+        _write(map(printable, queries) if sys.stdout.isatty() else queries)
+
+
+def pairs(names: tuple[str, str], rows: Iterable[tuple[str, float]], as_json: bool) -> None:
+    """There may be millions, which is too many to lay out as a table."""
+    if as_json:
+        _write(_json(dict(zip(names, row, strict=True))) for row in rows)
+    else:
+        shown = printable if sys.stdout.isatty() else str
+        _write(f"{shown(text)}\t{number}" for text, number in rows)
 
 
 def record(fields: dict[str, Any], as_json: bool) -> None:
     rows = [(key, it if isinstance(it, str) else _json(it)) for key, it in fields.items()]
     if as_json:
-        _write([_json(fields)])
+        # JSON has no infinity.
+        _write([_json({key: None if it == math.inf else it for key, it in fields.items()})])
     elif sys.stdout.isatty():
         _table(["field", "value"], rows)
     else:
@@ -76,9 +116,16 @@ def summary(path: str, info: dict[str, Any]) -> None:
 
 
 def _facts(info: dict[str, Any]) -> Iterator[str]:
-    yield f"{info['queries']:,} queries, {info['distinct_queries']:,} distinct"
+    is_from_text = info.get("origin", "trained") == "trained"
+    if is_from_text:
+        yield f"{info['queries']:,} queries, {info['distinct_queries']:,} distinct"
     if "ngrams" in info:
         yield f"{sum(info['ngrams']):,} n-grams up to order {info['order']}"
+    if info.get("origin") == "mixed":
+        yield f"weights {', '.join(f'{weight:.4g}' for weight in info['mix_weights'])}"
+    if not is_from_text:
+        yield f"{info['bytes']:,} bytes"
+        return
     for columns in info["columns"]:
         counts = (
             "each row once" if columns["count"] is None else f"counts from {columns['count']!r}"

@@ -119,8 +119,9 @@ def train(
         survey = on_driver(_native.add_surveys, for_driver(surveys))
 
         pieces = windows.mapInArrow(replace(step, name="build", survey=survey).on_each_key, SCHEMA)
-        return Model(
-            on_driver(partial(_native.assemble, plan, survey, file), for_driver(pieces, "number"))
+        return Model._of(
+            on_driver(partial(_native.assemble, plan, survey, file), for_driver(pieces, "number")),
+            file,
         )
 
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::iter::Enumerate;
+use std::time::Instant;
 
 use crossbeam_channel::unbounded;
 use ngramx::Batch;
@@ -10,8 +11,9 @@ use pyo3::types::{PyIterator, PyList};
 
 use crate::arrow::TextColumn;
 use crate::convert::{bad_item, raise, text_or_null};
+use crate::task::TICK;
 
-/// Python gets to its signals between rounds of this many parts for each thread.
+/// The parts for each thread that are read ahead.
 const ROUND: usize = 64;
 /// Long texts end a part early.
 const BYTES_AN_ITEM: usize = 128;
@@ -101,15 +103,19 @@ pub fn map<R: Send>(
                 }
             }
             drop(queue);
-            PyResult::Ok(py.detach(|| {
-                let mut results = helper();
-                for helper in helpers {
-                    results.extend(
-                        helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                    );
-                }
-                results
-            }))
+            let mut results = Vec::new();
+            while !parts.is_empty() {
+                let start = Instant::now();
+                let own =
+                    std::iter::from_fn(|| (start.elapsed() < TICK).then(|| parts.recv().ok())?);
+                py.detach(|| results.extend(own.map(|(index, part)| (index, work(&part), part))));
+                // Emptying the queue stops the helpers too.
+                py.check_signals().inspect_err(|_| parts.iter().for_each(drop))?;
+            }
+            for joined in py.detach(|| Vec::from_iter(helpers.into_iter().map(|it| it.join()))) {
+                results.extend(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            PyResult::Ok(results)
         })?;
         results.sort_unstable_by_key(|result| result.0);
         for (_, result, part) in results {

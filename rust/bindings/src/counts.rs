@@ -48,13 +48,13 @@ impl Counts {
     }
 
     fn rows(&self) -> PyResult<Rows> {
-        Ok(Rows(Mutex::new(self.0.lines().map_err(raise)?)))
+        Ok(Rows(Mutex::new(self.0.lines().map_err(raise)?), self.0.info().tokenizer))
     }
 }
 
 /// Gives lists of pairs of a query and its count.
 #[pyclass(frozen)]
-pub struct Rows(Mutex<ngramx::Lines>);
+pub struct Rows(Mutex<ngramx::Lines>, ngramx::Tokenizer);
 
 #[pymethods]
 impl Rows {
@@ -65,7 +65,7 @@ impl Rows {
         let lines = py.detach(|| {
             ngramx::Lines::new("standard input".into(), Box::new(std::io::stdin()), layout)
         });
-        Ok(Self(Mutex::new(lines.map_err(raise)?)))
+        Ok(Self(Mutex::new(lines.map_err(raise)?), ngramx::Tokenizer::Verbatim))
     }
 
     fn __iter__(this: Py<Self>) -> Py<Self> {
@@ -74,7 +74,8 @@ impl Rows {
 
     fn __next__(&self, py: Python) -> PyResult<Option<Vec<(String, u64)>>> {
         py.check_signals()?;
-        py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).next_rows())
-            .map_err(raise)
+        let rows = py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).next_rows());
+        let readable = |(text, count): (String, u64)| (self.1.readable(&text), count);
+        Ok(rows.map_err(raise)?.map(|rows| rows.into_iter().map(readable).collect()))
     }
 }

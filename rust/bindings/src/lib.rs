@@ -8,6 +8,8 @@ mod convert;
 mod counts;
 mod distributed;
 mod fill;
+mod kenlm;
+mod making;
 mod model;
 mod pipe;
 mod task;
@@ -29,7 +31,13 @@ mod _native {
     #[pymodule_export]
     use crate::fill::{Fill, escape};
     #[pymodule_export]
-    use crate::model::{Model, Ngrams, Samples, load, load_lazily, train};
+    use crate::kenlm::{FullScoreReturn, Scorer, State};
+    #[pymodule_export]
+    use crate::making::{
+        fit_weights, load, load_arpa, load_bytes, load_lazily, may_be_arpa, mix, prune, train,
+    };
+    #[pymodule_export]
+    use crate::model::{Model, Ngrams, Samples};
     #[pymodule_export]
     use crate::pipe::Pipe;
     #[pymodule_export]

@@ -8,16 +8,21 @@ use std::time::Instant;
 use ngramx::{Batch, Edges, FillOptions, Fills, SampleOptions, Sampler, WordId};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyBytes, PyList};
 
+use crate::arrow::{self, ArrowStream};
 use crate::convert::{InputError, choice, raise, to_json};
 use crate::pipe::{SourceSpec, sources};
-use crate::task::{Job, Settings, TICK, Task};
+use crate::task::{Job, TICK, Task};
 use crate::{batch, convert, fill};
 
 /// The texts, and the fills, that one thread takes at a time.
 const SCORE_PART: usize = 512;
 const FILL_PART: usize = 320;
+
+fn fill_part(k: usize) -> usize {
+    (FILL_PART / k.max(10)).max(1)
+}
 
 #[pyclass(frozen, subclass)]
 pub struct Model(pub Arc<ngramx::Model>);
@@ -26,31 +31,6 @@ impl From<ngramx::Model> for Model {
     fn from(model: ngramx::Model) -> Self {
         Self(Arc::new(model))
     }
-}
-
-#[pyfunction]
-pub fn train(
-    specs: Vec<SourceSpec>,
-    settings: &Settings,
-    output: Option<PathBuf>,
-    job: &Job,
-) -> PyResult<Task> {
-    let (sources, options) = (sources(specs)?, settings.0.clone());
-    Task::spawn(job, move |job, _| {
-        ngramx::train(sources, &options, output.as_deref(), job).map(Model::from)
-    })
-}
-
-#[pyfunction]
-pub fn load(path: PathBuf, job: &Job) -> PyResult<Task> {
-    Task::spawn(job, move |job, _| ngramx::Model::load(&path, false, job).map(Model::from))
-}
-
-#[pyfunction]
-pub fn load_lazily(py: Python, path: PathBuf) -> PyResult<Model> {
-    py.detach(|| ngramx::Model::load(&path, true, &ngramx::Job::default()))
-        .map(Model::from)
-        .map_err(raise)
 }
 
 #[inline]
@@ -236,12 +216,38 @@ impl Model {
                 .transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
-        batch::map(patterns, (FILL_PART / k.max(10)).max(1), threads, work, |part| {
+        batch::map(patterns, fill_part(k), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
                 lists.append(fills.map(|fills| fill::to_list(py, &self.0, fills)).transpose()?)
             })
         })?;
         Ok(lists)
+    }
+
+    fn _fill_table(
+        &self,
+        patterns: &Bound<PyAny>,
+        k: usize,
+        probabilities: bool,
+        beam: Option<usize>,
+        threads: Option<usize>,
+    ) -> PyResult<(ArrowStream, usize)> {
+        arrow::fill_table(
+            &self.0,
+            patterns,
+            FillOptions { k, probabilities, beam },
+            fill_part(k),
+            threads,
+        )
+    }
+
+    fn _content<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, self.0.as_bytes())
+    }
+
+    #[cfg(unix)]
+    fn _descriptor(&self) -> i32 {
+        std::os::fd::AsRawFd::as_raw_fd(self.0.file())
     }
 
     fn _count(&self, phrase: &Bound<PyAny>) -> PyResult<u64> {
@@ -323,7 +329,7 @@ impl Ngrams {
     }
 
     /// `list` and `dict` loop without looking at signals.
-    fn __next__(&mut self, py: Python) -> PyResult<Option<(String, u64)>> {
+    fn __next__(&mut self, py: Python) -> PyResult<Option<(String, Option<u64>)>> {
         py.check_signals()?;
         Ok(self.0.next())
     }

@@ -35,10 +35,10 @@ pub enum Error {
         /// What is wrong there.
         cause: String,
     },
-    /// A model or counts file is damaged, too new, or some other kind of file.
+    /// A model, ARPA or counts file is damaged, too new, or some other kind of file.
     #[error("{}: {cause}", path.display())]
     File {
-        /// The file.
+        /// The file, with the line if it is text.
         path: PathBuf,
         /// What is wrong with it.
         cause: String,

@@ -25,6 +25,7 @@ pub mod distributed;
 mod error;
 mod estimate;
 mod job;
+mod listed;
 mod parallel;
 mod platform;
 mod query;
@@ -38,10 +39,11 @@ pub use count::{Counts, CountsInfo, count};
 pub use error::{Error, Result};
 pub use estimate::{MAX_ORDER, Options, Smoothing, Weights, train};
 pub use job::{Job, MIN_MEMORY, Stage, default_threads};
+pub use listed::{Target, fit_weights, mix};
 pub use platform::Allocator;
 pub use query::{
     Edges, Evidence, Fill, FillOptions, Fills, LineStyle, Ngrams, Perplexity, SampleOptions,
-    Sampler, Support, TokenScore, escape,
+    Sampler, State, Support, TokenScore, WordScore, escape,
 };
 pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
 pub use source::{Cells, Columns, Count, Intake, Skipped, Table, TableRules};

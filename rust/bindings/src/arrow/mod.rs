@@ -3,11 +3,13 @@
 
 mod cells;
 mod export;
+mod fills;
 mod import;
 mod ngrams;
 mod table;
 
 pub use export::ArrowStream;
+pub use fills::fill_table;
 pub use import::{ArrowInput, TextColumn};
 pub use ngrams::export_ngrams;
 pub use table::{Part, TableReader};

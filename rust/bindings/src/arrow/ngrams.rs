@@ -18,7 +18,7 @@ pub fn export_ngrams(model: &Model, length: usize) -> ArrowStream {
     let model = model.0.clone();
     let fields = vec![
         Field::new("ngram", DataType::Utf8, false),
-        Field::new("count", DataType::UInt64, false),
+        Field::new("count", DataType::UInt64, true),
     ];
     ArrowStream::new(fields, move || {
         let mut ngrams = ngramx::Ngrams::new(model.clone(), length)?.peekable();
@@ -29,7 +29,7 @@ pub fn export_ngrams(model: &Model, length: usize) -> ArrowStream {
                 ngrams.next_if(|_| texts.values_slice().len() < BATCH_BYTES)
             {
                 texts.append_value(text);
-                counts.append_value(count);
+                counts.append_option(count);
             }
             Some(Ok(vec![Arc::new(texts.finish()) as ArrayRef, Arc::new(counts.finish())]))
         }))

@@ -23,10 +23,10 @@ use std::path::Path;
 use self::parcel::{Parcel, unexpected};
 use crate::count::{QUERY_TALLY_SHARE, Records, Staging, Tally, tally_queries};
 use crate::estimate::assemble::Assembler;
-use crate::estimate::packing::with_key_size;
 use crate::estimate::survey::{self, Survey};
 use crate::estimate::vocabulary::{self, Totals, WORD_TALLY_SHARE};
 use crate::estimate::{build, plan, windows};
+use crate::sort::with_limbs;
 use crate::sort::{Key, Sorted, Sorter, runs};
 use crate::source::nothing_in;
 use crate::store::{Kind, Output, Writer};
@@ -154,7 +154,7 @@ impl Plan {
 
     /// Sends the windows of some queries to `keys` keys, which rise with the windows.
     pub fn windows(&self, parcels: Incoming, keys: u32, send: Outgoing, job: &Job) -> Result<()> {
-        with_key_size!(self.0.packing, send_windows(&self.0, parcels, keys, send, job))
+        with_limbs!(self.0.packing.limbs, send_windows(&self.0, parcels, keys, send, job))
     }
 
     /// Sends the counts of counts of one of the `keys` keys.
@@ -167,7 +167,10 @@ impl Plan {
         ) -> Result<Survey> {
             survey::survey(plan, &mut receive_windows::<K>(plan, parcels, keys, job)?, job)
         }
-        send(0, Parcel::survey(&with_key_size!(self.0.packing, run(&self.0, parcels, keys, job))?))
+        send(
+            0,
+            Parcel::survey(&with_limbs!(self.0.packing.limbs, run(&self.0, parcels, keys, job))?),
+        )
     }
 
     /// Sends the pieces of the model for one of the `keys` keys, in order.
@@ -191,7 +194,7 @@ impl Plan {
             build::build(plan, survey, windows, job, None, |piece| send(0, Parcel::piece(piece)))
         }
         let survey = open_survey(survey)?;
-        with_key_size!(self.0.packing, run(&self.0, &survey, parcels, keys, send, job))
+        with_limbs!(self.0.packing.limbs, run(&self.0, &survey, parcels, keys, send, job))
     }
 
     /// Streams the pieces into `output`, or else into a temporary file.

@@ -153,7 +153,7 @@ impl<'a, 'j> Assembler<'a, 'j> {
         let longer = (2..=plan.options.order).map(|len| *survey.of_length(len));
         let info = info(plan, &Vec::from_iter([unigram_census].into_iter().chain(longer)));
         let (all, kept) = (&plan.vocabulary, plan.kept_words);
-        let shorter = (kept < all.counts.len()).then(|| all.lexicon.first(kept, threads));
+        let shorter = (kept < all.counts.len()).then(|| all.lexicon.view().first(kept, threads));
         let lexicon = shorter.as_ref().unwrap_or(&all.lexicon);
         draft.finish(lexicon.view(), &all.counts[..kept], &info, threads)
     }
@@ -184,6 +184,7 @@ fn info(plan: &Plan, orders: &[Census]) -> Info {
         origin: Origin::Trained,
         ngrams: orders.iter().map(|census| census.kept).collect(),
         training: Some(training),
+        mix_weights: Vec::new(),
         rule: options.smoothing.rule(),
         max_backoff: 1.0,
     }

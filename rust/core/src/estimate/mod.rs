@@ -20,9 +20,9 @@ pub use options::{MAX_ORDER, Options, Weights};
 pub use smoothing::{Discounts, Smoothing};
 
 use self::assemble::Assembler;
-use self::packing::with_key_size;
 use self::plan::Plan;
 use crate::count::{Pile, choose_tokenizer, tally_queries};
+use crate::sort::with_limbs;
 use crate::source::nothing_in;
 use crate::store::{Kind, Writer};
 use crate::{Job, Model, Result, Source};
@@ -56,7 +56,7 @@ pub fn train(
         return Err(empty);
     }
     let plan = Plan::new(options, totals, words, job)?;
-    with_key_size!(plan.packing, estimate(&plan, pile, writer, job))
+    with_limbs!(plan.packing.limbs, estimate(&plan, pile, writer, job))
 }
 
 fn estimate<'j, const K: usize>(

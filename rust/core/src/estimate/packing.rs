@@ -5,21 +5,7 @@
 
 use super::vocabulary::Totals;
 use crate::WordId;
-use crate::sort::Key;
-
-/// Calls a function that is generic over the limbs, with as many as a packing needs.
-macro_rules! with_key_size {
-    ($packing:expr, $function:ident($($argument:expr),*)) => {
-        match $packing.limbs {
-            2 => $function::<2>($($argument),*),
-            3 => $function::<3>($($argument),*),
-            5 => $function::<5>($($argument),*),
-            9 => $function::<9>($($argument),*),
-            _ => $function::<18>($($argument),*),
-        }
-    };
-}
-pub(crate) use with_key_size;
+use crate::sort::{Key, LIMBS};
 
 /// The widths of a key's fields.
 #[derive(Clone, Copy)]
@@ -43,7 +29,7 @@ impl Packing {
         let fits = |&limbs: &usize| {
             extra_windows(limbs).is_some_and(|extra| extra <= totals.distinct_queries_words / 4)
         };
-        let limbs = [2, 3, 5, 9].into_iter().find(fits).unwrap_or(18);
+        let limbs = LIMBS.into_iter().find(fits).unwrap_or(LIMBS[LIMBS.len() - 1]);
         Self {
             limbs,
             order,

@@ -119,7 +119,7 @@ fn compare(text: &TextBuffer, a: &Candidate, b: &Candidate) -> Ordering {
 impl Candidates {
     fn push(&mut self, word: &[u8], count: u64) {
         let span = self.text.push(word);
-        let prefix = (self.text.get(span).block(0) as u64).swap_bytes();
+        let prefix = self.text.get(span).sort_key();
         self.words.push(Candidate { count, prefix, span });
     }
 

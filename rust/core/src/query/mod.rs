@@ -1,6 +1,7 @@
 //! What does the model say about this text?
 
 mod complete;
+mod decode;
 mod edge;
 mod evidence;
 mod fill;
@@ -18,6 +19,7 @@ mod state;
 mod stream;
 mod wave;
 
+pub use decode::{State, WordScore};
 pub use evidence::{Evidence, Support};
 pub use fill::FillOptions;
 pub use fills::{Fill, Fills};

@@ -87,7 +87,7 @@ impl Cursor {
     }
 }
 
-/// The n-grams of one length, as text with their counts. `M` is any handle to a model.
+/// The n-grams of one length, as text with their counts if the model has any. `M` is any handle to a model.
 pub struct Ngrams<M> {
     model: M,
     cursor: Cursor,
@@ -108,7 +108,7 @@ impl<M: std::ops::Deref<Target = Model>> Ngrams<M> {
 }
 
 impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
-    type Item = (String, u64);
+    type Item = (String, Option<u64>);
 
     fn next(&mut self) -> Option<Self::Item> {
         let Self { model, cursor, text } = self;
@@ -118,7 +118,7 @@ impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
             model.lexicon().join(&cursor.words, text);
             next = Some((
                 model.info().tokenizer.readable(&as_text(text.bytes())),
-                cursor.count(model),
+                model.info().training.is_some().then(|| cursor.count(model)),
             ));
         });
         next

@@ -6,7 +6,7 @@ use super::wave::{Wave, log10_product};
 use crate::error::excerpt;
 use crate::source::too_long;
 use crate::text::{EOS, as_text};
-use crate::{Error, MAX_LINE, Model, Result, WordId};
+use crate::{Error, MAX_LINE, Model, Result, Tokenizer, WordId};
 
 /// Which sentence markers surround a text.
 #[derive(Clone, Copy, Debug)]
@@ -58,9 +58,14 @@ pub fn check_length(text: &str) -> Result<()> {
 impl Model {
     /// The log10 probability of a text.
     pub fn score(&self, text: &str, edges: Edges) -> Result<f64> {
+        self.score_as(self.info().tokenizer, text, edges)
+    }
+
+    /// The same under another tokenizer than the model's own.
+    pub fn score_as(&self, tokenizer: Tokenizer, text: &str, edges: Edges) -> Result<f64> {
         check_length(text)?;
         Ok(with_wave(|wave| {
-            wave.push(self, self.info().tokenizer, text, edges);
+            wave.push(self, tokenizer, text, edges);
             wave.run(self);
             log10_product(&wave.probabilities[1..wave.ids.len()])
         }))

@@ -70,3 +70,24 @@ impl<const K: usize> PartialOrd for Key<K> {
         if K == 2 { self.pair(0) < other.pair(0) } else { (0..K).rev().fold(false, less) }
     }
 }
+
+/// The widths that keys come in.
+pub const LIMBS: [usize; 5] = [2, 3, 5, 9, 18];
+
+pub fn limbs_for(bits: usize) -> usize {
+    LIMBS.into_iter().find(|limbs| 64 * limbs >= bits).expect("the widest holds 32 words and more")
+}
+
+/// Calls a function that is generic over the limbs, with one of [`LIMBS`].
+macro_rules! with_limbs {
+    ($limbs:expr, $function:ident($($argument:expr),*)) => {
+        match $limbs {
+            2 => $function::<2>($($argument),*),
+            3 => $function::<3>($($argument),*),
+            5 => $function::<5>($($argument),*),
+            9 => $function::<9>($($argument),*),
+            _ => $function::<18>($($argument),*),
+        }
+    };
+}
+pub(crate) use with_limbs;

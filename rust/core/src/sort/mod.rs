@@ -3,6 +3,9 @@
 mod key;
 pub mod runs;
 mod sorter;
+mod spread;
 
-pub use key::Key;
+pub(crate) use key::with_limbs;
+pub use key::{Key, LIMBS, limbs_for};
 pub use sorter::{Inlet, Partition, Sorted, Sorter};
+pub use spread::Spread;

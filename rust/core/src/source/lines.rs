@@ -84,8 +84,12 @@ impl Lines {
         Ok(Some(rows))
     }
 
+    pub(crate) fn read_so_far(&self) -> u64 {
+        self.lines_read
+    }
+
     /// Returns as soon as it has a whole line, so that a pipe is answered without delay.
-    pub(super) fn read(&mut self, block: &mut Block) -> Result<bool> {
+    pub(crate) fn read(&mut self, block: &mut Block) -> Result<bool> {
         let text = &mut block.text;
         text.truncate(0);
         text.push(&self.carry);
@@ -137,6 +141,14 @@ pub struct Block {
 }
 
 impl Block {
+    pub fn first_line(&self) -> u64 {
+        self.first_line
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.text.bytes()
+    }
+
     #[inline]
     pub fn for_each(&mut self, mut each: impl FnMut(Row) -> Result<(), String>) -> Result<()> {
         let skips_bad_bytes = self.origin.layout.skips_bad_bytes;

@@ -19,7 +19,7 @@ pub use cells::{may_be_total, parse_count, whole_count};
 pub use copy::copy_text;
 pub use format::{Format, Layout, Row};
 pub use intake::{Columns, Intake, Skip, Skipped};
-pub use lines::Lines;
+pub use lines::{Block, Lines};
 pub use reader::{Chunk, Reader, parser_memory};
 pub use table::{Cells, Count, Table, TableRules};
 

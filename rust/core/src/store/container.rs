@@ -22,6 +22,7 @@ pub const ALIGN: usize = 64;
 const HEADER: usize = 12;
 const TRAILER: usize = 24;
 const MAX_DIRECTORY: u64 = 16 << 20;
+const KENLM: &[u8] = b"mmap lm http";
 const CANNOT_READ: &str = "cannot read";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,11 +52,27 @@ impl Kind {
     }
 
     pub fn of_file(path: &Path) -> Option<Self> {
-        // Opening a pipe would wait for its writer, and then use up its data.
-        let mut start = [0; 8];
-        path.is_file().then(|| File::open(path))?.ok()?.read_exact(&mut start).ok()?;
-        Self::of(&start)
+        Self::of(&first_bytes(path)?)
     }
+
+    pub fn is_foreign(path: &Path) -> bool {
+        // A file whose first byte alone is ours is a damaged one.
+        first_bytes(path).is_some_and(|start| {
+            start.first().is_some_and(|&first| first != 0x89) && !start.starts_with(KENLM)
+        })
+    }
+}
+
+fn first_bytes(path: &Path) -> Option<Vec<u8>> {
+    // Opening a pipe would wait for its writer, and then use up its data.
+    let mut start = Vec::with_capacity(HEADER);
+    path.is_file()
+        .then(|| File::open(path))?
+        .ok()?
+        .take(HEADER as u64)
+        .read_to_end(&mut start)
+        .ok()?;
+    Some(start)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -120,8 +137,8 @@ impl Container {
         self.read(0..self.len.min(ALIGN), &mut start)?;
         let cause = match Kind::of(&start) {
             None if start.is_empty() => format!("the file is empty, not an ngramx {wanted} file"),
-            None if start.starts_with(b"mmap lm http") => {
-                "this is a KenLM binary, which only KenLM can read".into()
+            None if start.starts_with(KENLM) => {
+                "this is a KenLM binary, which only KenLM can read: load the ARPA file that it was built from, or train from its text".into()
             }
             None => format!("not an ngramx {wanted} file"),
             Some(kind) if kind != self.kind => {
@@ -162,6 +179,10 @@ impl Container {
             path: self.path.clone(),
             cause: format!("the {} file is damaged: {how}", self.kind.name()),
         }
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
     }
 
     pub fn path(&self) -> &Path {

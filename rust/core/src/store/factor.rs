@@ -26,6 +26,12 @@ impl Factor {
         Self((rounded.min(u32::MAX.into()) as u32).max((value > 0.0).into()))
     }
 
+    /// Never zero, which ARPA files cannot tell from a very small number.
+    #[inline]
+    pub fn from_log10(log: f64) -> Self {
+        Self::new((log * std::f64::consts::LN_10).exp()).max(Self(1))
+    }
+
     #[inline(always)]
     pub fn get(self) -> f64 {
         f64::from_bits(u64::from(self.0) << Self::DROPPED) * Self::SCALE

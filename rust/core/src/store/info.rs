@@ -19,6 +19,9 @@ pub struct Info {
     /// Only a model that has this has counts.
     #[serde(flatten)]
     pub training: Option<Training>,
+    /// The weights of the models that it was mixed from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mix_weights: Vec<f64>,
     /// How its numbers combine.
     pub rule: Rule,
     /// The most that the back-offs before one word multiply to, and at least 1.

@@ -55,14 +55,16 @@ impl<'a> Lexicon<'a> {
         starts.for_each(|&start| prefetch(self.text, start as usize));
     }
 
+    /// A lexicon of the first `len` words.
+    pub fn first(self, len: usize, threads: usize) -> LexiconBuf {
+        LexiconBuf::new(len, |id| self.word(WordId(id as u32)), threads)
+    }
+
     /// Every id, by the bytes of its word.
     pub fn alphabetical(self) -> Vec<WordId> {
-        let start = |word: WordId| {
-            self.spaced(word).map_or(0, |text| text.shortened(1).block(0).swap_bytes())
-        };
-        let mut words = Vec::from_iter(
-            (0..self.len() as u32).map(|id| ((start(WordId(id)) >> 64) as u64, WordId(id))),
-        );
+        let start = |word: WordId| self.spaced(word).map_or(0, |text| text.shortened(1).sort_key());
+        let mut words =
+            Vec::from_iter((0..self.len() as u32).map(|id| (start(WordId(id)), WordId(id))));
         words.sort_unstable_by(|a, b| {
             a.0.cmp(&b.0).then_with(|| self.word(a.1).cmp(self.word(b.1)))
         });
@@ -103,6 +105,12 @@ impl<'a> Lexicon<'a> {
             at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
         }
         None
+    }
+
+    /// The id of these bytes, or that of `<unk>`.
+    #[inline(always)]
+    pub fn id_of(self, word: &[u8]) -> WordId {
+        TextBuffer::with_padding(word, |text| self.find(text)).unwrap_or(WordId::UNK)
     }
 
     /// One word's id. [`Finder`] is faster for many.
@@ -148,19 +156,28 @@ impl Finder {
         text.for_each_word(
             span,
             #[inline(always)]
-            |span| {
-                let (home, key) = lexicon.home(text.get(span));
-                prefetch(lexicon.slots, home);
-                prefetch(lexicon.slots, home + 2);
-                self.words.push(Wanted {
-                    span,
-                    home: home as u32,
-                    place: ids.len() as u32,
-                    slot: Slot { key, start: 0 },
-                });
-                ids.push(WordId::UNK);
-            },
+            |span| self.queue_word(lexicon, text, span, ids),
         );
+    }
+
+    #[inline(always)]
+    pub fn queue_word(
+        &mut self,
+        lexicon: Lexicon,
+        text: &TextBuffer,
+        span: Span,
+        ids: &mut Vec<WordId>,
+    ) {
+        let (home, key) = lexicon.home(text.get(span));
+        prefetch(lexicon.slots, home);
+        prefetch(lexicon.slots, home + 2);
+        self.words.push(Wanted {
+            span,
+            home: home as u32,
+            place: ids.len() as u32,
+            slot: Slot { key, start: 0 },
+        });
+        ids.push(WordId::UNK);
     }
 
     /// Fills in the placeholders. `likely` hears early of each probable id, to prefetch for it,
@@ -199,6 +216,7 @@ impl Finder {
 }
 
 /// A lexicon being built.
+#[derive(Clone)]
 pub struct LexiconBuf {
     text: Vec<u8>,
     starts: Vec<u32>,
@@ -234,11 +252,6 @@ impl LexiconBuf {
         let mut built = Self { text, starts, slots: bytemuck::zeroed_vec(2 * len) };
         built.index(threads);
         built
-    }
-
-    /// A lexicon of the first `len` words.
-    pub fn first(&self, len: usize, threads: usize) -> Self {
-        Self::new(len, |id| self.view().word(WordId(id as u32)), threads)
     }
 
     fn index(&mut self, threads: usize) {

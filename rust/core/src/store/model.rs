@@ -10,8 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
 
 use super::lexicon::Slot;
-use super::{Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Trie, WordId};
-use crate::text::{TextBuffer, UNK, as_text};
+use super::{Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Output, Trie, WordId};
+use crate::text::{UNK, as_text};
 use crate::{Job, Result};
 
 /// The names of a model's sections.
@@ -97,6 +97,31 @@ pub struct Model {
 }
 
 impl Model {
+    /// Whether a file has some content, and does not start as any binary file that is known.
+    pub fn may_be_arpa(path: &Path) -> bool {
+        Kind::is_foreign(path)
+    }
+
+    /// A model with a temporary file of these bytes, which are checked.
+    pub fn from_bytes(bytes: &[u8], job: &Job) -> Result<Self> {
+        let mut output = Output::create(None, job)?;
+        output.write(bytes)?;
+        let (file, path) = output.commit()?;
+        let model = Self::new(Container::new(Kind::Model, file, path)?)?;
+        model.container.verify(Some(&model.map), job)?;
+        Ok(model)
+    }
+
+    /// The bytes of the file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.map
+    }
+
+    /// The open file, which may have no name.
+    pub fn file(&self) -> &std::fs::File {
+        self.container.file()
+    }
+
     /// Maps a model file. Unless `lazy`, this reads all of it to verify its checksums.
     pub fn load(path: &Path, lazy: bool, job: &Job) -> Result<Self> {
         let model = Self::new(Container::open(Kind::Model, path)?)?;
@@ -168,8 +193,7 @@ impl Model {
 
     /// The id of a canonical word.
     pub(crate) fn find_word(&self, word: &str) -> Option<WordId> {
-        TextBuffer::with_padding(word.as_bytes(), |text| self.lexicon().find(text))
-            .or((word == UNK).then_some(WordId::UNK))
+        Some(self.lexicon().id_of(word.as_bytes())).filter(|&id| id != WordId::UNK || word == UNK)
     }
 
     /// The words that start with `prefix`. The first call sorts the vocabulary.

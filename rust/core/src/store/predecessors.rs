@@ -4,7 +4,7 @@
 
 use super::{Child, Factor, Predecessors, Ranked, Rule, Unigram, Writer, section};
 use crate::parallel::{self, Emit};
-use crate::sort::{Inlet, Key, Partition, Sorted, Sorter};
+use crate::sort::{Inlet, Key, Partition, Sorted, Sorter, Spread};
 use crate::{Job, Result, WordId};
 
 const TRANSPOSER_SHARE: usize = 10;
@@ -26,14 +26,7 @@ pub struct Transposer<'j> {
     lens: Vec<u32>,
     /// By word.
     openings: Vec<Opening>,
-    /// Stretches the logarithms of the ids over the sorter's points.
-    stretch: u32,
-}
-
-/// Rises as the logarithm does. Zipf's law spreads the bigrams evenly over it.
-#[inline]
-fn rough_log(id: u32) -> u32 {
-    (id as f32 + 1.0).to_bits() - 1f32.to_bits()
+    spread: Spread,
 }
 
 impl<'j> Transposer<'j> {
@@ -45,7 +38,7 @@ impl<'j> Transposer<'j> {
             sorter,
             lens: vec![0; words],
             openings: vec![Opening { share: Factor::ZERO, backoff: Factor::ONE }; words],
-            stretch: u32::MAX / rough_log(words as u32),
+            spread: Spread::new(words),
         }
     }
 
@@ -63,7 +56,7 @@ impl<'j> Transposer<'j> {
                 self.openings[child.word.index()] = Opening { share, backoff: child.backoff };
             } else if !first.is_marker() {
                 let key = Key([join(child.word.0, first.0), join(opening.0, share.0)]);
-                self.sorter.push(&mut self.inlet, rough_log(child.word.0) * self.stretch, key)?;
+                self.sorter.push(&mut self.inlet, self.spread.word(child.word), key)?;
                 self.lens[child.word.index()] += 1;
             }
         }

@@ -115,8 +115,20 @@ impl TextBuffer {
     #[inline(always)]
     pub fn for_each_word(&self, span: Span, mut each: impl FnMut(Span)) {
         let (offset, mut start) = (span.start as usize, 0);
-        simd::word_ends(self.get(span), |end| {
+        simd::word_ends::<false>(self.get(span), |end| {
             each(Span::new(offset + start, offset + end));
+            start = end + 1;
+        });
+    }
+
+    /// The same for any text whose fields have spaces and tabs around them.
+    #[inline(always)]
+    pub fn for_each_field(&self, span: Span, mut each: impl FnMut(Span)) {
+        let (offset, mut start) = (span.start as usize, 0);
+        simd::word_ends::<true>(self.get(span), |end| {
+            if end > start {
+                each(Span::new(offset + start, offset + end));
+            }
             start = end + 1;
         });
     }
@@ -144,6 +156,12 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn bytes(self) -> &'a [u8] {
         &self.padded[..self.len]
+    }
+
+    /// The first bytes, which order texts as their bytes do unless they tie.
+    #[inline]
+    pub fn sort_key(self) -> u64 {
+        (self.block(0) as u64).swap_bytes()
     }
 
     /// Without its last few bytes.

@@ -73,11 +73,12 @@ fn for_each_bit(mut bits: u64, at: usize, each: &mut impl FnMut(usize)) {
 
 /// Calls `each` with the end of every word of canonical text.
 #[inline(always)]
-pub fn word_ends(text: Text, mut each: impl FnMut(usize)) {
+pub fn word_ends<const TABS: bool>(text: Text, mut each: impl FnMut(usize)) {
     for at in (0..text.len()).step_by(STEP) {
         let end = if text.len() - at <= STEP { inside(text, at) + 1 } else { 0 };
-        let spaces = mask(text, at, |bytes| is(bytes, b' ')) & inside(text, at);
-        for_each_bit(spaces | end, at, &mut each);
+        let is_space =
+            |bytes| if TABS { is(bytes, b' ') | is(bytes, b'\t') } else { is(bytes, b' ') };
+        for_each_bit(mask(text, at, is_space) & inside(text, at) | end, at, &mut each);
     }
 }
 

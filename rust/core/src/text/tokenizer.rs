@@ -102,8 +102,8 @@ impl Tokenizer {
         written.collect()
     }
 
-    /// The same from canonical text.
-    pub(crate) fn readable(self, canonical: &str) -> String {
+    /// Text that this tokenizer turns into the tokens of `canonical`, which has spaces between them.
+    pub fn readable(self, canonical: &str) -> String {
         match self {
             Self::Chars => self.join(&Vec::from_iter(canonical.split(' '))),
             _ => canonical.into(),

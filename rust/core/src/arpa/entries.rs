@@ -1,0 +1,119 @@
+//! Parses the lines of one section: a probability, the words, and perhaps a back-off.
+
+use super::feed::{BAD_BYTES, error};
+use crate::error::excerpt;
+use crate::store::{Factor, Finder, Lexicon};
+use crate::text::{Span, TextBuffer, UNK, as_text};
+use crate::{Result, WordId};
+
+/// Some tools round a probability of 1 up.
+const ROUNDING: f64 = 1e-4;
+const MAX_BACKOFF: f64 = 19.0;
+
+#[derive(Clone, Copy)]
+pub struct Values {
+    pub probability: Factor,
+    pub backoff: Factor,
+}
+
+/// Parsed lines, whose words have not been looked up.
+pub struct Entries<'a> {
+    name: &'a str,
+    length: usize,
+    is_top: bool,
+    pub text: TextBuffer,
+    /// `length` for each line.
+    pub words: Vec<Span>,
+    pub lines: Vec<(u64, Values)>,
+    finder: Finder,
+    ids: Vec<WordId>,
+}
+
+impl<'a> Entries<'a> {
+    pub fn new(name: &'a str, length: usize, order: usize) -> Self {
+        let (text, words, lines, finder, ids) = Default::default();
+        Self { name, length, is_top: length == order, text, words, lines, finder, ids }
+    }
+
+    #[inline]
+    pub fn push(&mut self, number: u64, line: Option<&str>) -> Result<()> {
+        let fail = |cause: String| Err(error(self.name, number, cause));
+        let Some(line) = line else { return fail(BAD_BYTES.into()) };
+        let (span, start) = (self.text.push(line.as_bytes()), self.words.len());
+        let (mut fields, mut numbers) = (0, [""; 2]);
+        self.text.for_each_field(span, |field| {
+            if (1..=self.length).contains(&fields) {
+                self.words.push(field);
+            } else {
+                let at = (field.start - span.start) as usize;
+                numbers[fields.min(1)] = &line[at..at + field.len as usize];
+            }
+            fields += 1;
+        });
+        if fields == 0 {
+            return Ok(());
+        }
+        if !(self.length + 1..=self.length + 2).contains(&fields) {
+            self.words.truncate(start);
+            return fail(format!(
+                "expected a probability, {} and perhaps a back-off, but found {:?}",
+                if self.length == 1 { "a word".into() } else { format!("{} words", self.length) },
+                excerpt(line)
+            ));
+        }
+        let log = |text: &str, most: f64| text.parse().ok().filter(|log: &f64| *log <= most);
+        let Some(probability) = log(numbers[0], ROUNDING) else {
+            return fail(format!(
+                "{:?} is not a log10 probability of 0 or less",
+                excerpt(numbers[0])
+            ));
+        };
+        let Some(backoff) = (if numbers[1].len() <= 1 && "0".starts_with(numbers[1]) {
+            Some(0.0)
+        } else {
+            log(numbers[1], MAX_BACKOFF)
+        }) else {
+            return fail(format!(
+                "{:?} is not a log10 back-off of {MAX_BACKOFF} or less",
+                excerpt(numbers[1])
+            ));
+        };
+        let probability = Factor::from_log10(probability.min(0.0));
+        let backoff =
+            if self.is_top || backoff == 0.0 { Factor::ONE } else { Factor::from_log10(backoff) };
+        self.lines.push((number, Values { probability, backoff }));
+        Ok(())
+    }
+
+    /// Gives `each` the lines so far with their words' ids, and forgets them. `<UNK>` is `<unk>`
+    /// unless it is a word of its own.
+    #[inline]
+    pub fn drain(
+        &mut self,
+        lexicon: Lexicon,
+        mut each: impl FnMut(u64, &[WordId], Values) -> Result<()>,
+    ) -> Result<()> {
+        let Self { text, words, finder, ids, .. } = self;
+        ids.clear();
+        words.iter().for_each(|&word| finder.queue_word(lexicon, text, word, ids));
+        let missing = |word: &[u8]| if is_unk(word) { WordId::UNK } else { WordId::NOTHING };
+        finder.resolve(lexicon, text, ids, |_| (), missing);
+        if let Some(at) = ids.iter().position(|&id| id == WordId::NOTHING) {
+            let word = excerpt(&as_text(text.get(words[at]).bytes()));
+            let cause = format!("the word {word:?} is not among the 1-grams");
+            return Err(error(self.name, self.lines[at / self.length].0, cause));
+        }
+        for ((number, values), ids) in self.lines.drain(..).zip(ids.chunks_exact(self.length)) {
+            each(number, ids, values)?;
+        }
+        words.clear();
+        text.truncate(0);
+        Ok(())
+    }
+}
+
+pub const CAPITAL_UNK: &str = "<UNK>";
+
+fn is_unk(word: &[u8]) -> bool {
+    word == UNK.as_bytes() || word == CAPITAL_UNK.as_bytes()
+}

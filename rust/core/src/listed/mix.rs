@@ -1,0 +1,101 @@
+//! Interpolates models into one, over the union of their n-grams.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::union::Member;
+use super::{History, Table};
+use crate::store::{Kind, LexiconBuf, Writer};
+use crate::text::{TextBuffer, as_text};
+use crate::{Error, Job, Model, Origin, Result, Tokenizer, WordId};
+
+/// The tokenizer of a mix of these models, or why they cannot be mixed.
+pub fn shared_tokenizer(models: &[&Model]) -> Result<Tokenizer> {
+    if models.is_empty() {
+        return Err(Error::Option("mix needs at least one model".into()));
+    }
+    models.iter().try_for_each(|model| model.info().require_distribution("be mixed"))?;
+    // An ARPA file does not say how its text was normalised, but its words show it.
+    let is_imported = |model: &Model| model.info().origin == Origin::Arpa;
+    let chosen =
+        models.iter().find(|model| !is_imported(model)).unwrap_or(&models[0]).info().tokenizer;
+    for model in models.iter().filter(|model| model.info().tokenizer != chosen) {
+        let mut buffer = TextBuffer::default();
+        let is_changed = |word: &std::borrow::Cow<str>| {
+            buffer.truncate(0);
+            chosen.append(word, &mut buffer);
+            as_text(buffer.bytes()) != *word
+        };
+        let mut words =
+            (WordId::MARKERS..model.vocabulary_size()).map(|id| model.word(WordId(id as u32)));
+        let other = match is_imported(model).then(|| words.find(is_changed)) {
+            Some(None) => continue,
+            Some(Some(word)) => format!(
+                "an ARPA model with the word {:?}, which it would change",
+                crate::error::excerpt(&word)
+            ),
+            None => format!("one with the {} tokenizer", model.info().tokenizer.name()),
+        };
+        return Err(Error::Option(format!(
+            "a model with the {} tokenizer cannot be mixed with {other}: train them with one tokenizer",
+            chosen.name()
+        )));
+    }
+    Ok(chosen)
+}
+
+/// One model whose n-grams have the weighted mean of their probabilities in `models`, each of
+/// which gives nothing to a word that it lacks. Its back-offs make every context sum to 1.
+///
+/// The weights are scaled to sum to 1. The n-grams are held in memory meanwhile.
+pub fn mix(models: &[&Model], weights: &[f64], output: Option<&Path>, job: &Job) -> Result<Model> {
+    let tokenizer = shared_tokenizer(models)?;
+    let total: f64 = weights.iter().sum();
+    if weights.len() != models.len() {
+        return Err(Error::Option(format!(
+            "there are {} weights for {} models",
+            weights.len(),
+            models.len()
+        )));
+    }
+    if !(weights.iter().all(|&weight| weight >= 0.0) && total > 0.0 && total.is_finite()) {
+        return Err(Error::Option(format!(
+            "weights must be 0 or more, and not all 0, unlike {weights:?}"
+        )));
+    }
+    let writer = Writer::create(Kind::Model, output, job)?;
+    let used = || {
+        models
+            .iter()
+            .zip(weights)
+            .filter(|(_, weight)| **weight > 0.0)
+            .map(|(model, weight)| (*model, weight / total))
+    };
+
+    let mut masses = FxHashMap::<&[u8], f64>::default();
+    for (model, weight) in used() {
+        for (id, unigram) in (0..).zip(model.unigrams()).skip(WordId::MARKERS) {
+            *masses.entry(model.lexicon().word(WordId(id))).or_default() +=
+                weight * unigram.probability.get();
+        }
+    }
+    let mut words = Vec::from_iter(masses);
+    words.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
+    let word = |id: usize| match id.checked_sub(WordId::MARKERS) {
+        Some(rank) => words[rank].0,
+        None => models[0].lexicon().word(WordId(id as u32)),
+    };
+    let lexicon = LexiconBuf::new(WordId::MARKERS + words.len(), word, job.threads());
+
+    let member = |(model, weight): (_, f64)| {
+        let word = |id: usize| Model::lexicon(model).word(WordId(id as u32));
+        let find = |id| lexicon.view().id_of(word(id));
+        Member { model, weight, ids: (0..model.vocabulary_size()).map(find).collect() }
+    };
+    let members = Vec::from_iter(used().map(member));
+    let mut table = Table::of_union(&members, lexicon, false, job)?;
+    table.normalise();
+    let mix_weights = weights.iter().map(|weight| weight / total).collect();
+    table.write(History { mix_weights, ..History::new(tokenizer, Origin::Mixed) }, writer, job)
+}
