@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -117,11 +118,14 @@ def test_a_signal_stops_a_listing_of_ngrams():
 
     ngrams, rows = ngramx.train(f"a {i} b {i}" for i in range(100_000)).ngrams(3), []
     previous = signal.signal(signal.SIGALRM, interrupt)
+    # An exception is lost if it is raised in one of Hypothesis's callbacks from the collector.
+    gc.disable()
     try:
         with pytest.raises(InterruptedError):
             signal.setitimer(signal.ITIMER_REAL, 0.001)
             rows.extend(ngrams)
     finally:
+        gc.enable()
         signal.signal(signal.SIGALRM, previous)
     assert len(rows) < len(ngrams)
 

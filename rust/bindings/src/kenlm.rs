@@ -2,7 +2,7 @@
 //! the rest.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ngramx::{Edges, Tokenizer, WordId, WordScore};
 use pyo3::basic::CompareOp;
@@ -76,17 +76,20 @@ fn bytes<'a>(text: &'a Bound<PyAny>) -> PyResult<&'a [u8]> {
     Ok(text.cast::<PyBytes>().map_err(not_text)?.as_bytes())
 }
 
-#[pyclass(module = "ngramx._native", subclass)]
-pub struct Scorer {
-    /// `None` until `__init__` has run, which a subclass may do with any path.
-    model: Option<Arc<ngramx::Model>>,
-    opening: ngramx::State,
-}
+/// The model and its state after `<s>`. They are set by `__init__`, which a subclass may call
+/// with any path.
+#[pyclass(module = "ngramx._native", subclass, frozen)]
+pub struct Scorer(OnceLock<(Arc<ngramx::Model>, ngramx::State)>);
 
 impl Scorer {
     #[inline]
+    fn loaded(&self) -> PyResult<&(Arc<ngramx::Model>, ngramx::State)> {
+        self.0.get().ok_or_else(|| PyTypeError::new_err("the model has not been loaded"))
+    }
+
+    #[inline]
     fn model(&self) -> PyResult<&ngramx::Model> {
-        self.model.as_deref().ok_or_else(|| PyTypeError::new_err("the model has not been loaded"))
+        Ok(&self.loaded()?.0)
     }
 
     #[inline]
@@ -106,7 +109,7 @@ impl Scorer {
 
     fn word_scores(&self, text: &[u8], bos: bool, eos: bool) -> PyResult<Vec<WordScore>> {
         let (model, mut next) = (self.model()?, ngramx::State::default());
-        let mut state = if bos { self.opening.clone() } else { ngramx::State::default() };
+        let mut state = if bos { self.loaded()?.1.clone() } else { ngramx::State::default() };
         let words =
             text.split(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).filter(|it| !it.is_empty());
         let words = words.map(|word| model.id_of(word)).chain(eos.then_some(WordId::EOS));
@@ -125,11 +128,12 @@ impl Scorer {
     #[new]
     #[pyo3(signature = (*_arguments, **_options))]
     fn new(_arguments: &Bound<PyAny>, _options: Option<&Bound<PyAny>>) -> Self {
-        Self { model: None, opening: ngramx::State::default() }
+        Self(OnceLock::new())
     }
 
-    fn _use(&mut self, model: &Model) {
-        (self.opening, self.model) = (model.0.opening_state(), Some(model.0.clone()));
+    fn _use(&self, model: &Model) -> PyResult<()> {
+        let loaded = (model.0.clone(), model.0.opening_state());
+        self.0.set(loaded).map_err(|_| PyTypeError::new_err("a model is loaded only once"))
     }
 
     /// The log10 probability of a sentence whose words are split at ASCII white space.
@@ -166,8 +170,9 @@ impl Scorer {
     }
 
     /// Makes `state` the one after `<s>`.
-    fn BeginSentenceWrite(&self, mut state: PyRefMut<State>) {
-        state.0.clone_from(&self.opening);
+    fn BeginSentenceWrite(&self, mut state: PyRefMut<State>) -> PyResult<()> {
+        state.0.clone_from(&self.loaded()?.1);
+        Ok(())
     }
 
     /// Makes `state` the one with no context.

@@ -9,6 +9,8 @@ use crate::{Result, WordId};
 /// Some tools round a probability of 1 up.
 const ROUNDING: f64 = 1e-4;
 const MAX_BACKOFF: f64 = 19.0;
+/// The words that are looked up together.
+const WAVE: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct Values {
@@ -22,6 +24,8 @@ pub struct Entries<'a> {
     length: usize,
     is_top: bool,
     pub text: TextBuffer,
+    /// Lines that have only been copied. Parsing one at once would wait for that copy.
+    unparsed: Vec<(u64, Span)>,
     /// `length` for each line.
     pub words: Vec<Span>,
     pub lines: Vec<(u64, Values)>,
@@ -31,22 +35,42 @@ pub struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     pub fn new(name: &'a str, length: usize, order: usize) -> Self {
-        let (text, words, lines, finder, ids) = Default::default();
-        Self { name, length, is_top: length == order, text, words, lines, finder, ids }
+        let (text, unparsed, words, lines, finder, ids) = Default::default();
+        Self { name, length, is_top: length == order, text, unparsed, words, lines, finder, ids }
     }
 
     #[inline]
     pub fn push(&mut self, number: u64, line: Option<&str>) -> Result<()> {
+        match line {
+            Some(line) => self.unparsed.push((number, self.text.push(line.as_bytes()))),
+            None => return self.parse().and(Err(error(self.name, number, BAD_BYTES))),
+        }
+        Ok(())
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.unparsed.len() * self.length >= WAVE
+    }
+
+    /// Parses the lines that have been pushed.
+    #[inline]
+    pub fn parse(&mut self) -> Result<()> {
+        let mut unparsed = std::mem::take(&mut self.unparsed);
+        unparsed.drain(..).try_for_each(|(number, line)| self.parse_line(number, line))?;
+        self.unparsed = unparsed;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn parse_line(&mut self, number: u64, line: Span) -> Result<()> {
         let fail = |cause: String| Err(error(self.name, number, cause));
-        let Some(line) = line else { return fail(BAD_BYTES.into()) };
-        let (span, start) = (self.text.push(line.as_bytes()), self.words.len());
-        let (mut fields, mut numbers) = (0, [""; 2]);
-        self.text.for_each_field(span, |field| {
+        let quoted = |span: Span| excerpt(&as_text(self.text.get(span).bytes()));
+        let (mut fields, mut numbers) = (0, [Span::default(); 2]);
+        self.text.for_each_field(line, |field| {
             if (1..=self.length).contains(&fields) {
                 self.words.push(field);
             } else {
-                let at = (field.start - span.start) as usize;
-                numbers[fields.min(1)] = &line[at..at + field.len as usize];
+                numbers[fields.min(1)] = field;
             }
             fields += 1;
         });
@@ -54,28 +78,27 @@ impl<'a> Entries<'a> {
             return Ok(());
         }
         if !(self.length + 1..=self.length + 2).contains(&fields) {
-            self.words.truncate(start);
             return fail(format!(
                 "expected a probability, {} and perhaps a back-off, but found {:?}",
                 if self.length == 1 { "a word".into() } else { format!("{} words", self.length) },
-                excerpt(line)
+                quoted(line)
             ));
         }
-        let log = |text: &str, most: f64| text.parse().ok().filter(|log: &f64| *log <= most);
+        let bytes = |span: Span| self.text.get(span).bytes();
+        let log =
+            |span, most: f64| fast_float2::parse(bytes(span)).ok().filter(|log: &f64| *log <= most);
         let Some(probability) = log(numbers[0], ROUNDING) else {
             return fail(format!(
                 "{:?} is not a log10 probability of 0 or less",
-                excerpt(numbers[0])
+                quoted(numbers[0])
             ));
         };
-        let Some(backoff) = (if numbers[1].len() <= 1 && "0".starts_with(numbers[1]) {
-            Some(0.0)
-        } else {
-            log(numbers[1], MAX_BACKOFF)
-        }) else {
+        let is_plain = matches!(bytes(numbers[1]), [] | [b'0']);
+        let Some(backoff) = (if is_plain { Some(0.0) } else { log(numbers[1], MAX_BACKOFF) })
+        else {
             return fail(format!(
                 "{:?} is not a log10 back-off of {MAX_BACKOFF} or less",
-                excerpt(numbers[1])
+                quoted(numbers[1])
             ));
         };
         let probability = Factor::from_log10(probability.min(0.0));
@@ -93,6 +116,7 @@ impl<'a> Entries<'a> {
         lexicon: Lexicon,
         mut each: impl FnMut(u64, &[WordId], Values) -> Result<()>,
     ) -> Result<()> {
+        self.parse()?;
         let Self { text, words, finder, ids, .. } = self;
         ids.clear();
         words.iter().for_each(|&word| finder.queue_word(lexicon, text, word, ids));

@@ -17,8 +17,7 @@ use crate::{Error, Job, MAX_ORDER, Model, Origin, Result, Tokenizer, WordId};
 const MAX_PREAMBLE: usize = 1 << 20;
 /// What a word scores in a model with no `<unk>`, as in KenLM.
 const MISSING_UNK: f64 = -100.0;
-/// The words that are looked up together.
-const WAVE: usize = 512;
+
 /// The share of the budget for sorting one section.
 const SORTING_SHARE: usize = 50;
 
@@ -171,6 +170,7 @@ impl Reader<'_> {
         while let Some(mut part) = self.feed.next_part()? {
             let before = entries.lines.len();
             part.for_each(|number, line| entries.push(number, line))?;
+            entries.parse()?;
             self.job.advance(entries.lines.len() - before)?;
             if entries.text.len() > 1 << 31 {
                 return Err(self.error(self.feed.number(), "the 1-grams pass the limit of 2 GiB"));
@@ -279,8 +279,8 @@ fn read_level<const K: usize>(
         parallel::for_each(job.threads(), parts, start, |(entries, inlet, found), part| {
             let (mut part, before) = (part?, *found);
             let mut drain = |entries: &mut Entries| {
-                *found += entries.lines.len();
                 entries.drain(table.lexicon(), |_, words, values| {
+                    *found += 1;
                     sorter.push(
                         inlet,
                         layout.point(words),
@@ -290,7 +290,7 @@ fn read_level<const K: usize>(
             };
             part.for_each(|number, line| {
                 entries.push(number, line)?;
-                if entries.words.len() >= WAVE { drain(entries) } else { Ok(()) }
+                if entries.is_full() { drain(entries) } else { Ok(()) }
             })?;
             drain(entries)?;
             if let Part::Block(block) = part {

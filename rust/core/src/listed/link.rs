@@ -4,6 +4,7 @@
 
 use super::{Entry, Level, Table};
 use crate::parallel::{self, Emit};
+use crate::platform::prefetch;
 use crate::sort::{Key, Partition, Sorted, Sorter, Spread, limbs_for, with_limbs};
 use crate::store::Factor;
 use crate::{Job, MAX_ORDER, Result, WordId};
@@ -73,7 +74,7 @@ struct Linker<'a, const K: usize> {
     table: &'a Table,
     layout: Layout,
     latest: Option<Key<K>>,
-    /// The places of the latest key's prefixes, by length less one, as far as they are in the table.
+    /// Where the latest key's prefixes are or would be, by length less one. `depth` of them are there.
     path: [usize; MAX_ORDER],
     depth: usize,
 }
@@ -91,8 +92,17 @@ impl<const K: usize> Linker<'_, K> {
         self.path[0] = self.layout.word(key, 0).index();
         self.depth = self.depth.min(shared).max(1);
         while self.depth < length - 1 {
-            self.path[self.depth] = levels[self.depth]
-                .find(self.path[self.depth - 1], self.layout.word(key, self.depth))?;
+            let (level, word) = (&levels[self.depth], self.layout.word(key, self.depth));
+            let siblings = level.children(self.path[self.depth - 1]);
+            // Keys rise, so the search goes on from the last one.
+            let place = &mut self.path[self.depth];
+            if *place <= siblings.start {
+                *place = siblings.start
+                    + level.entries[siblings.clone()].partition_point(|it| it.word < word);
+            }
+            *place +=
+                level.entries[*place..siblings.end].iter().take_while(|it| it.word < word).count();
+            level.entries[..siblings.end].get(*place).filter(|it| it.word == word)?;
             self.depth += 1;
         }
         Some(self.path[length - 2])
@@ -103,6 +113,9 @@ impl<const K: usize> Linker<'_, K> {
         let (mut parents, mut ranges) = ([None; WAVE], [(0, 0); WAVE]);
         for (key, parent) in keys.iter().zip(&mut parents) {
             *parent = self.descend(key, out);
+            parent
+                .iter()
+                .for_each(|&parent| prefetch(&below.starts, below.entries[parent].suffix as usize));
         }
         let word = |key: &Key<K>| layout.word(key, layout.length - 1);
         let mut words = [WordId::UNK; WAVE];
@@ -114,23 +127,25 @@ impl<const K: usize> Linker<'_, K> {
                 _ if layout.length == 2 => (last.index(), 1),
                 Some(parent) => {
                     let siblings = below.children(below.entries[parent].suffix as usize);
+                    prefetch(&below.entries, siblings.start + siblings.len() / 2);
                     (siblings.start, siblings.len())
                 }
                 None => (0, 0),
             };
         }
         // Binary searches, a step of each in turn.
-        while ranges.iter().any(|range| range.1 > 1) {
-            for ((start, len), &word) in
-                ranges.iter_mut().zip(&words).filter(|(range, _)| range.1 > 1)
-            {
-                let half = *len / 2;
-                *start += std::hint::select_unpredictable(
-                    below.entries[*start + half].word <= word,
-                    half,
-                    0,
-                );
+        let (mut open, mut left) = (std::array::from_fn::<_, WAVE, _>(|index| index), keys.len());
+        while left > 0 {
+            for at in 0..std::mem::take(&mut left) {
+                let index = open[at];
+                let (start, len) = &mut ranges[index];
+                let (half, middle) = (*len / 2, below.entries.get(*start + *len / 2));
+                let is_low = middle.is_some_and(|middle| middle.word <= words[index]);
+                *start += std::hint::select_unpredictable(is_low, half, 0);
                 *len -= half;
+                prefetch(&below.entries, *start + *len / 2);
+                open[left] = index;
+                left += usize::from(*len > 1);
             }
         }
         for (((key, parent), (suffix, len)), word) in

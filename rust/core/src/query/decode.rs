@@ -74,6 +74,8 @@ impl Model {
             for (&context, &word) in next[..len].iter().zip([word].iter().chain(&from.words)) {
                 to.contexts.push(context);
                 to.words.push(word);
+                // The caller will be back for the next word, after a while in its own code.
+                walker.trie.prefetch_block(context.block);
             }
             let score = if step.probability > 0.0 {
                 step.probability.ln() * std::f64::consts::LOG10_E

@@ -216,7 +216,14 @@ impl<'a> Trie<'a> {
         prefetch(self.cells, select(block.is_hashed(), self.after_values(block), block.start()));
     }
 
-    /// Starts to load those shares.
+    /// Starts to load a short block, whichever word will be looked for.
+    #[inline(always)]
+    pub fn prefetch_block(self, block: Block) {
+        prefetch(self.cells, block.start());
+        prefetch(self.cells, block.start() + 2 * BUCKET);
+    }
+
+    /// Starts to load the largest shares.
     #[inline(always)]
     pub fn prefetch_best(self, block: Block) {
         if block.is_hashed() {
