@@ -15,6 +15,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+import asking
+import moving
 import parity
 import querying
 import training
@@ -23,14 +25,30 @@ from report import Row, comparison_table
 from threads import measure_stages, stage_table
 from workspace import Workspace
 
-ROWS = ["train", "arpa", "budget", "score", "cli", "fill", "size", "load", "stages"]
+ROWS = [
+    "train",
+    "arpa",
+    "budget",
+    "score",
+    "cli",
+    "fill",
+    "ask",
+    "size",
+    "load",
+    "import",
+    "state",
+    "stages",
+]
 QUERY_GROUPS: list[tuple[str, Callable[[Workspace], Iterator[Row]]]] = [
     ("score", querying.score_rows),
     ("score", querying.word_id_rows),
     ("cli", querying.cli_rows),
-    ("fill", querying.fill_rows),
+    ("fill", asking.fill_rows),
+    ("ask", asking.question_rows),
     ("size", querying.size_rows),
     ("load", querying.load_rows),
+    ("import", moving.import_rows),
+    ("state", moving.stand_in_rows),
 ]
 
 
@@ -54,7 +72,7 @@ def parse_options() -> argparse.Namespace:
     add("--memory", type=size, default="512MB", help="for the budget row (default: 512MB)")
     add("--kenlm-memory", type=size, default="8GB", help="lmplz -S in other rows (default: 8GB)")
     add("--lines", type=positive, default=10**7, help="for the cli row (default: 10000000)")
-    add("--fill-lines", type=positive, default=10_000, help="for the fill row (default: 10000)")
+    add("--fill-lines", type=positive, default=10_000, help="for fill and ask (default: 10000)")
     add("--work-dir", type=Path, help="keep files here, and reuse KenLM's model for query rows")
     add("--json", type=Path, metavar="FILE", help="also save every sample, for chart.py")
     options = parser.parse_args()

@@ -1,14 +1,12 @@
-"""Rows that use the two trained models."""
+"""Rows for what both systems do with a trained model."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from time import perf_counter
 
 import kenlm
 import ngramx
-import numpy as np
-from corpus import gap_patterns, read_lines, write_repeated
+from corpus import read_lines, write_repeated
 from measure import alternate, output_of, run, timer
 from report import Row
 from workspace import NGRAMX, Workspace
@@ -20,7 +18,7 @@ class ModuleCannotLoad(Exception):
     """The `kenlm` module refuses the model, as it does above its compiled maximum order."""
 
 
-def _load_kenlm(space: Workspace, lazy: bool = False) -> kenlm.Model:
+def load_kenlm(space: Workspace, lazy: bool = False) -> kenlm.Model:
     config = kenlm.Config()
     if lazy:
         config.load_method = kenlm.LoadMethod.LAZY
@@ -30,7 +28,7 @@ def _load_kenlm(space: Workspace, lazy: bool = False) -> kenlm.Model:
         raise ModuleCannotLoad(str(error)) from error
 
 
-def _loop(score: Callable[[str], float], lines: list[str]) -> Callable[[], float]:
+def score_loop(score: Callable[[str], float], lines: list[str]) -> Callable[[], float]:
     return timer(lambda: [score(line) for line in lines])
 
 
@@ -52,7 +50,7 @@ def word_id_rows(space: Workspace) -> Iterator[Row]:
 
 def score_rows(space: Workspace) -> Iterator[Row]:
     """One pass over the test file from Python. Both systems get the same `str` objects."""
-    reference = _load_kenlm(space)
+    reference = load_kenlm(space)
     model, lines = ngramx.load(space.model), read_lines(space.test)
     tens = [lines[start : start + 10] for start in range(0, len(lines), 10)]
     trials = {
@@ -60,9 +58,9 @@ def score_rows(space: Workspace) -> Iterator[Row]:
         for threads, name in THREADS.items()
     }
     trials["`score_batch`, batches of ten"] = timer(lambda: [model.score_batch(t) for t in tens])
-    trials["`score`, one call at a time"] = _loop(model.score, lines)
+    trials["`score`, one call at a time"] = score_loop(model.score, lines)
     for work, trial in trials.items():
-        samples = alternate(trial, _loop(reference.score, lines), space.options.repeat)
+        samples = alternate(trial, score_loop(reference.score, lines), space.options.repeat)
         yield Row(work, "a loop of `kenlm.Model.score`", *samples)
 
 
@@ -79,36 +77,6 @@ def cli_rows(space: Workspace) -> Iterator[Row]:
     yield Row(f"`ngramx score`, {space.options.lines:,} lines", "`query -v sentence`", *samples)
 
 
-def _each_fill(model: ngramx.Model, patterns: list[str]) -> list[float]:
-    seconds = []
-    for pattern in patterns:
-        start = perf_counter()
-        model.fill(pattern, 10)
-        seconds.append(perf_counter() - start)
-    return seconds
-
-
-def fill_rows(space: Workspace) -> Iterator[Row]:
-    """KenLM has no fill, so the unit is its mean time to score one of the same lines."""
-    reference = _load_kenlm(space)
-    model, lines = ngramx.load(space.model), read_lines(space.test)[: space.options.fill_lines]
-    patterns, repeat = gap_patterns(lines), space.options.repeat
-    loop, beside = _loop(reference.score, lines), "one `kenlm.Model.score` call"
-
-    def one_call() -> float:
-        return loop() / len(lines)
-
-    passes, calls = alternate(lambda: _each_fill(model, patterns), one_call, repeat)
-    means, tails = np.mean(passes, axis=1), np.percentile(passes, 99, axis=1)
-    yield Row(f"Top-ten `fill`, mean of {len(patterns):,}", beside, means.tolist(), calls, "cost")
-    yield Row("Top-ten `fill`, 99th percentile", beside, tails.tolist(), calls, "cost")
-    for threads, name in THREADS.items():
-        batch = timer(partial(model.fill_batch, patterns, 10, threads=threads))
-        totals, calls = alternate(batch, one_call, repeat)
-        each = [total / len(patterns) for total in totals]
-        yield Row(f"`fill_batch`, {name}, each pattern", beside, each, calls, "cost")
-
-
 def size_rows(space: Workspace) -> Iterator[Row]:
     ours, theirs = space.model.stat().st_size, space.probing.stat().st_size
     yield Row("Model file", "the probing file", [ours], [theirs], "cost", "bytes")
@@ -121,5 +89,5 @@ def load_rows(space: Workspace) -> Iterator[Row]:
         (True, "`load(lazy=True)`", "`kenlm.Model` with `LoadMethod.LAZY`"),
     ]:
         ours = timer(partial(ngramx.load, space.model, lazy=lazy))
-        theirs = timer(partial(_load_kenlm, space, lazy))
+        theirs = timer(partial(load_kenlm, space, lazy))
         yield Row(work, beside, *alternate(ours, theirs, space.options.repeat), "cost")

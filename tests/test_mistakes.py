@@ -1,8 +1,8 @@
 """Easy mistakes give the right model or a clear error, and never a wrong model."""
 
 import csv
-import gzip
 import gc
+import gzip
 import signal
 import sys
 from pathlib import Path
