@@ -17,6 +17,7 @@ from .errors import (
     PatternError,
     UnknownCountError,
 )
+from .evaluation import Accuracy, Comparison, compare, evaluate
 from .mixing import mix
 from .model import Model, load
 from .results import (
@@ -45,7 +46,9 @@ def __getattr__(name: str) -> object:
 
 
 __all__ = [
+    "Accuracy",
     "BudgetError",
+    "Comparison",
     "Counts",
     "Error",
     "Evidence",
@@ -65,9 +68,11 @@ __all__ = [
     "TokenScore",
     "UnknownCountError",
     "Vocabulary",
+    "compare",
     "count",
     "demo",
     "escape",
+    "evaluate",
     "load",
     "mix",
     "train",

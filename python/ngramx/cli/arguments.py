@@ -162,6 +162,13 @@ def _add_measuring(command: _Command) -> None:
     _add_log(perplexity)
     _add_json(perplexity)
 
+    evaluate = command(commands.evaluate)
+    _add_model(evaluate)
+    _add_log(evaluate)
+    evaluate.add_argument("--context", default="both", help="left, right or both (default)")
+    evaluate.add_argument("--against", metavar="MODEL", help="test the gain over this model")
+    _add_json(evaluate)
+
     info = command(commands.info)
     _add_model(info)
     _add_json(info)

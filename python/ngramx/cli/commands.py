@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from .. import _native, _options, _tasks, counts, mixing, training
+from .. import _native, _options, _tasks, counts, evaluation, mixing, training
 from .._sources import Sources, refuse_overwrite
 from ..model import Model, import_arpa, load
 from . import output
@@ -52,6 +52,20 @@ def perplexity(options: Namespace) -> None:
     """Measure how well a model predicts some text."""
     result = open_model(options).perplexity(options.sources, **_chosen(options))
     output.record(result._asdict(), options.json)
+
+
+def evaluate(options: Namespace) -> None:
+    """Measure how often a model guesses a missing word."""
+    model, chosen = open_model(options), _chosen(options, "context")
+    if options.against is None:
+        fields = evaluation.evaluate(model, options.sources, **chosen)._asdict()
+    else:
+        result = evaluation.compare(load(options.against), model, options.sources, **chosen)
+        gains = {f"gain_{name}": gain for name, gain in list(result.gain._asdict().items())[:6]}
+        fields = (
+            result.second._asdict() | gains | {"p_value": result.p_value, "differ": result.differ}
+        )
+    output.record(fields, options.json)
 
 
 def info(options: Namespace) -> None:

@@ -7,6 +7,7 @@ mod batch;
 mod convert;
 mod counts;
 mod distributed;
+mod evaluation;
 mod fill;
 mod kenlm;
 mod making;
@@ -28,6 +29,8 @@ mod _native {
     use crate::counts::{Counts, Rows, count, is_counts_file, load_counts};
     #[pymodule_export]
     use crate::distributed::{Plan, add_surveys, assemble, check_output, make_plan, run_step};
+    #[pymodule_export]
+    use crate::evaluation::evaluate;
     #[pymodule_export]
     use crate::fill::{Fill, escape};
     #[pymodule_export]

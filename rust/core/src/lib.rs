@@ -45,6 +45,7 @@ pub use query::{
     Edges, Evidence, Fill, FillOptions, Fills, LineStyle, Ngrams, Perplexity, SampleOptions,
     Sampler, State, Support, TokenScore, WordScore, escape,
 };
+pub use query::{Estimate, Evaluation, Shown, evaluate};
 pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
 pub use source::{Cells, Columns, Count, Intake, Skipped, Table, TableRules};
 pub use source::{copy_text, may_be_total, parse_count, parser_memory, whole_count};

@@ -10,7 +10,7 @@ use super::shape::WordSet;
 use super::state::Walker;
 use super::wave::Wave;
 use crate::text::{Span, as_text};
-use crate::{Edges, Error, Model, Result, WordId};
+use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
 
 /// The widest beam.
 const MAX_BEAM: usize = 100_000;
@@ -55,8 +55,17 @@ impl Model {
     /// One plain gap takes microseconds. Other patterns fail with [`Error::Limit`] if they would take
     /// more than a few seconds.
     pub fn fill(&self, pattern: &str, options: impl Into<FillOptions>) -> Result<Fills> {
-        let (options, info) = (options.into().checked()?, self.info());
-        let pattern = Pattern::parse(pattern, info.tokenizer)?;
+        self.fill_as(self.info().tokenizer, pattern, options.into())
+    }
+
+    pub(super) fn fill_as(
+        &self,
+        tokenizer: Tokenizer,
+        pattern: &str,
+        options: FillOptions,
+    ) -> Result<Fills> {
+        let (options, info) = (options.checked()?, self.info());
+        let pattern = Pattern::parse(pattern, tokenizer)?;
         let has_tight_lists = info.max_backoff == 1.0 && info.is_distribution();
         let is_plain = matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1) && gap.shapes.is_empty())
             && pattern.edges.bos;
@@ -75,7 +84,7 @@ impl Model {
             let edges =
                 Edges { bos: is_first && pattern.edges.bos, eos: is_last && pattern.edges.eos };
             let Span { start, len } =
-                wave.push(self, self.info().tokenizer, pattern.stretch(index), edges);
+                wave.push(self, pattern.tokenizer, pattern.stretch(index), edges);
             // Leaves out each `*` and the space after it, so that one space is between stretches.
             let (start, end) =
                 (start + 2 * u32::from(!is_first), start + len - u32::from(!is_last));

@@ -3,6 +3,7 @@
 mod complete;
 mod decode;
 mod edge;
+mod evaluate;
 mod evidence;
 mod fill;
 mod fills;
@@ -20,6 +21,7 @@ mod stream;
 mod wave;
 
 pub use decode::{State, WordScore};
+pub use evaluate::{Estimate, Evaluation, Shown, evaluate};
 pub use evidence::{Evidence, Support};
 pub use fill::FillOptions;
 pub use fills::{Fill, Fills};

@@ -47,20 +47,20 @@ pub struct Pattern {
     pub gaps: Vec<Gap>,
     /// An open edge has no marker.
     pub edges: Edges,
+    pub tokenizer: Tokenizer,
 }
 
 struct Parser<'a> {
     source: &'a str,
     rest: &'a str,
-    tokenizer: Tokenizer,
     pattern: Pattern,
     shapes: usize,
 }
 
 impl Pattern {
     pub fn parse(source: &str, tokenizer: Tokenizer) -> Result<Self> {
-        let pattern = Self { text: String::new(), gaps: Vec::new(), edges: Edges::BOTH };
-        let mut parser = Parser { source, rest: source, tokenizer, pattern, shapes: 0 };
+        let pattern = Self { text: String::new(), gaps: Vec::new(), edges: Edges::BOTH, tokenizer };
+        let mut parser = Parser { source, rest: source, pattern, shapes: 0 };
         if source.len() > MAX_LINE {
             return Err(parser.error(source, format!("the pattern is {}", too_long())));
         }
@@ -114,15 +114,15 @@ impl<'a> Parser<'a> {
     }
 
     fn trim(&mut self) {
-        self.rest = self.rest.trim_start_matches(|next| self.tokenizer.is_space(next));
+        self.rest = self.rest.trim_start_matches(|next| self.pattern.tokenizer.is_space(next));
     }
 
     fn trimmed(&self) -> &'a str {
-        self.rest.trim_end_matches(|last| self.tokenizer.is_space(last))
+        self.rest.trim_end_matches(|last| self.pattern.tokenizer.is_space(last))
     }
 
     fn is_boundary(&self, next: Option<char>) -> bool {
-        next.is_none_or(|next| self.tokenizer.is_space(next))
+        next.is_none_or(|next| self.pattern.tokenizer.is_space(next))
     }
 
     fn strip_brackets(&mut self) -> Result<()> {
@@ -207,7 +207,7 @@ impl<'a> Parser<'a> {
             Some((number(least)?..=number(most)?, after))
         });
         let is_alone = |after: &str| {
-            self.is_boundary(after.chars().next()) || self.tokenizer == Tokenizer::Chars
+            self.is_boundary(after.chars().next()) || self.pattern.tokenizer == Tokenizer::Chars
         };
         match parsed {
             Some((words, after)) if !words.is_empty() && *words.end() > 0 && is_alone(after) => {
@@ -229,7 +229,9 @@ impl<'a> Parser<'a> {
             let mut characters = self.rest.chars();
             let is_started = self.rest.len() < start.len();
             match characters.next() {
-                Some(_) if is_started && self.tokenizer == Tokenizer::Chars => return Ok(stars),
+                Some(_) if is_started && self.pattern.tokenizer == Tokenizer::Chars => {
+                    return Ok(stars);
+                }
                 Some('|') if !is_started => {
                     return Err(self.misplaced(self.rest, "a | needs a word on each side"));
                 }
@@ -246,7 +248,7 @@ impl<'a> Parser<'a> {
                     let cause = "brackets can stand only around the whole pattern";
                     return Err(self.misplaced(self.rest, cause));
                 }
-                Some(next) if next != '|' && !self.tokenizer.is_space(next) => {
+                Some(next) if next != '|' && !self.pattern.tokenizer.is_space(next) => {
                     self.pattern.text.push(next);
                 }
                 _ => return Ok(stars),
@@ -272,7 +274,7 @@ impl<'a> Parser<'a> {
         }
         let cuts = || [from].into_iter().chain(stars.iter().copied()).chain([text.len()]);
         let pieces = cuts().zip(cuts().skip(1)).map(|(start, end)| &text[start..end]);
-        let shape = Shape::new(pieces.collect(), self.tokenizer);
+        let shape = Shape::new(pieces.collect(), self.pattern.tokenizer);
         self.pattern.text.truncate(from);
         let cause = "this is not one word under the model's tokenizer";
         shape.map(Some).ok_or_else(|| self.error(place, cause))
@@ -284,8 +286,8 @@ impl<'a> Parser<'a> {
         words: RangeInclusive<usize>,
         shapes: Vec<Shape>,
     ) -> Result<()> {
-        let Pattern { text, gaps, .. } = &mut self.pattern;
-        let between = if self.tokenizer == Tokenizer::Chars { "*" } else { "* " };
+        let Pattern { text, gaps, tokenizer, .. } = &mut self.pattern;
+        let between = if *tokenizer == Tokenizer::Chars { "*" } else { "* " };
         match gaps.last_mut() {
             // As one range, they cannot give the same text in two ways.
             Some(last)
