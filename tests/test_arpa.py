@@ -188,6 +188,20 @@ def test_an_empty_top_order_still_applies_the_backoffs_below_it(section):
     assert loaded(text).score("red 2024") == pytest.approx(-0.2 - 0.1 - 0.4 + 0.25 - 0.1)
 
 
+def test_complete_is_exact_or_refused_when_backoffs_are_positive():
+    assert loaded(CLEAN.replace("0.25", "0.05")).complete("red 2", 1)[0].text == "red 2024"
+    unbounded = loaded(CLEAN.replace("0.25", "3"))
+    with pytest.raises(ngramx.LimitError, match="above 1"):
+        unbounded.complete("red 2")
+    assert len(unbounded.complete("red 2", 3, beam=5)) == 3
+
+
+@given(tables(), probes)
+def test_pruning_nothing_changes_nothing_even_if_it_does_not_sum_to_one(table, probes):
+    model, texts = loaded(arpa_text(*table)), list(map(" ".join, probes))
+    assert model.prune(0).score_batch(texts) == pytest.approx(model.score_batch(texts))
+
+
 def test_very_small_numbers_survive():
     text = CLEAN.replace("-1.5\t<unk>\t0\n", "").replace("1=5", "1=4").replace("-0.3", "-99")
     loaded(text).to_arpa("again.arpa")

@@ -108,7 +108,7 @@ for trial in range(800):
         if trial % 5 == 0:
             model.to_arpa("model.arpa", threads=1)
         used += 1
-    except ngramx.ModelError:
+    except (ngramx.ModelError, ngramx.LimitError):
         pass
     model = None
     path.unlink()

@@ -7,7 +7,7 @@ from pathlib import Path
 import corpora
 import ngramx
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracle import BOS, EOS, UNK, BackoffOracle, Oracle
 from running import command, saved, write
@@ -18,8 +18,8 @@ distributions = st.sampled_from(["kneser-ney", "witten-bell", "mle"])
 
 
 @st.composite
-def members(draw):
-    options = draw(corpora.options(distributions)) | {"tokenizer": "query"}
+def members(draw, smoothings=distributions):
+    options = draw(corpora.options(smoothings)) | {"tokenizer": "query"}
     return draw(logs), options | {"order": min(options["order"], 6)}
 
 
@@ -44,6 +44,7 @@ def probability(model, gram):
 
 @given(st.lists(st.tuples(members(), st.integers(1, 9)), min_size=1, max_size=3))
 def test_a_mix_is_the_weighted_mean_over_the_union(parts):
+    assume(any(options["smoothing"] != "mle" for (_, options), _ in parts))
     models = [ngramx.train(log, **options) for (log, options), _ in parts]
     oracles = [Oracle(log, **options) for (log, options), _ in parts]
     weights = [weight / sum(weight for _, weight in parts) for _, weight in parts]
@@ -110,6 +111,7 @@ def test_what_cannot_be_mixed_rightly_is_refused(demo):
         ([demo, stupid], {}, "do not sum to 1"),
         ([demo, verbatim], {}, "query tokenizer cannot be mixed with one with the verbatim"),
         ([ngramx.load("capitals.arpa"), demo], {}, '"Red", which it would change'),
+        ([ngramx.train(["a"], smoothing="mle")], {}, "add a smoothed model"),
         ([], {}, "at least one"),
         (demo, {}, "must be a list"),
         (["a.ngx"], {}, "list of Model"),
@@ -123,7 +125,7 @@ def test_what_cannot_be_mixed_rightly_is_refused(demo):
             ngramx.mix(models, **options)
 
 
-@given(members(), st.sampled_from([0, 1e-4, 1e-3, 1e-2, 0.1]))
+@given(members(corpora.smoothed), st.sampled_from([0, 1e-4, 1e-3, 1e-2, 0.1]))
 def test_pruning_keeps_the_rest_as_it_was(member, threshold):
     model = ngramx.train(member[0], **member[1])
     pruned = model.prune(threshold)
@@ -216,6 +218,12 @@ def test_a_pruned_model_keeps_the_rule_for_open_edges():
 def test_a_bad_target_is_refused(demo, options, cause):
     with pytest.raises(ngramx.OptionError, match=cause):
         demo.prune(**options)
+
+
+@pytest.mark.parametrize("smoothing", ["mle", "stupid-backoff"])
+def test_only_a_smoothed_distribution_is_pruned(smoothing):
+    with pytest.raises(ngramx.OptionError, match="another smoothing"):
+        ngramx.train(["a b"], smoothing=smoothing).prune(0)
 
 
 def test_the_commands_give_the_same_files(two_models):

@@ -183,6 +183,15 @@ def test_complete_finishes_the_word_and_the_query(demo):
     assert demo.complete("download wi", beam=100) == demo.complete("download wi")
 
 
+def test_a_completion_past_the_length_limit_is_refused():
+    def one_line(length):
+        return ngramx.train([" ".join(f"w{n}" for n in range(length))], smoothing="mle")
+
+    assert len(one_line(900).complete("w0 ")[0].words) == 899
+    with pytest.raises(ngramx.LimitError, match="1000 words"):
+        one_line(1100).complete("w0 ")
+
+
 def test_complete_without_smoothing_gives_only_what_was_seen():
     model = ngramx.train({"red shoes": 3, "red shorts sale": 1, "red hat": 9}, smoothing="mle")
     assert [fill.text for fill in model.complete("red sh")] == ["red shoes", "red shorts sale"]

@@ -44,6 +44,8 @@ def test_brackets_spaces_and_case_change_nothing(demo, pattern):
         (r"\... * \…", "... word ..."),
         ("{a} WO*|site:*", "{a} word"),
         ("unseen|WORD|<s>", "word"),
+        ("a *...", "a word"),
+        ("…* a", "word a"),
         # It becomes a star only after the pattern has been parsed.
         ("＊ *", "* word"),
     ],
@@ -74,7 +76,9 @@ def test_any_pattern_is_filled_or_refused_with_a_position(models, pattern, token
     except ngramx.PatternError as error:
         assert error.position < max(len(pattern), 1)
     else:
-        assert all(set(fill.words) <= set(models[tokenizer].vocab[3:]) for fill in fills)
+        assert "|" in pattern or all(
+            set(f.words) <= set(models[tokenizer].vocab[3:]) for f in fills
+        )
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from oracle import MARKERS, Oracle
 
 WORDS = ["a", "b", "ab", "ba", "c"]
 RANGES = {"*": [1], "*{1,2}": [1, 2], "*{0,1}": [0, 1], "*{2}": [2], "*{1,3}": [1, 2, 3]}
-SHAPES = ["a*", "*a", "*b*", "a|c", "b|unseen", "a*|*a", "z*"]
+SHAPES = ["a*", "*a", "*b*", "a|c", "b|unseen", "a*|*a", "z*", "x|y|x"]
 
 queries = st.lists(st.sampled_from([*WORDS * 4, "<unk>"]), min_size=1, max_size=6).map(" ".join)
 logs = st.lists(st.tuples(queries, st.sampled_from([1, 1, 2, 3, 5, 1000])), min_size=1, max_size=20)
@@ -39,7 +39,12 @@ def texts_of(items, vocabulary):
             return [w for n in RANGES[item] for w in itertools.product(vocabulary, repeat=n)]
         if "*" in item or "|" in item:
             shapes = item.split("|")
-            return [(w,) for w in vocabulary if any(fnmatch.fnmatchcase(w, s) for s in shapes)]
+            named = {shape for shape in shapes if "*" not in shape}
+            return [
+                (w,)
+                for w in {*vocabulary, *named}
+                if any(fnmatch.fnmatchcase(w, s) for s in shapes)
+            ]
         return [(item,)]
 
     return {" ".join(sum(parts, ())) for parts in itertools.product(*map(choices, items))}
@@ -171,6 +176,21 @@ def test_a_search_past_the_work_limit_offers_a_beam(flat):
     assert [fill.score for fill in fills] == pytest.approx([flat.score(f.text) for f in fills])
 
 
+def test_a_beam_keeps_the_work_small_and_has_the_same_limit(flat):
+    fills = flat.fill("*{1,4} w1 *{1,4} w2 *{1,4} w3 *{1,4}", 3, beam=100)
+    assert [fill.score for fill in fills] == pytest.approx([flat.score(f.text) for f in fills])
+    with pytest.raises(ngramx.LimitError, match="narrow it"):
+        flat.fill("*{16}", beam=100_000)
+
+
+def test_an_unknown_choice_competes_as_an_unknown_word(demo):
+    known, unknown = demo.fill("download without regestration|registration", probabilities=True)
+    assert (known.word, unknown.words) == ("registration", ("regestration",))
+    assert unknown.score == pytest.approx(demo.score("download without regestration"))
+    assert known.probability + unknown.probability == pytest.approx(1)
+    assert (unknown.attested, unknown.count, unknown.evidence[0].left) == (False, 0, None)
+
+
 def test_a_sum_past_the_work_limit_is_refused(flat):
     with pytest.raises(ngramx.LimitError, match="without probabilities"):
         flat.fill("*{16}", beam=10, probabilities=True)
@@ -198,6 +218,7 @@ def test_evidence_tells_an_attested_phrase_from_a_guess():
     assert boots.evidence == (("boots", None, ("boots sale </s>", 2)),)
     assert hat.evidence == (("hat", ("<s> red hat", 5), None),)
     assert [fill.attested for fill in (shoes, boots, hat)] == [True, False, False]
+    assert not model.fill("unseen words red * sale")[0].attested
 
 
 @given(logs, corpora.options(), patterns)

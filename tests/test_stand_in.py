@@ -41,7 +41,7 @@ def sentences():
 
 def test_sentences_score_the_same(pair):
     saved = ours.Model("model.ngx")
-    for text, bos, eos in itertools.product(sentences(), [True, False], [True, False]):
+    for text, bos, eos in itertools.product(sentences(), [True, False], [True, None]):
         expected = list(pair[1].full_scores(text, bos, eos))
         for model, form in (pair[0], text), (saved, text.encode()):
             assert model.score(form, bos, eos) == pytest.approx(

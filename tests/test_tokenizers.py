@@ -31,6 +31,14 @@ def test_patterns_under_words():
         model.fill("well-known|dear")
 
 
+def test_words_completes_across_a_mark_inside_a_word():
+    model = ngramx.train(
+        ["don't stop", "the u.s army", "don juan", "wait, what"], tokenizer="words"
+    )
+    found = [model.complete(prefix)[0].text for prefix in ("Don'", "the u.", "wait,")]
+    assert found == ["don't stop", "the u.s army", "wait , what"]
+
+
 @pytest.fixture(scope="module")
 def chars():
     return ngramx.train({"grey cat": 5, "gray cot": 1, "Ёж": 2}, 4, tokenizer="chars")

@@ -131,8 +131,8 @@ impl Fill {
         self.fact(|fill| fill.count(), |facts| facts.count)
     }
 
-    /// Whether the model has every n-gram of the text that holds a gap's word, up to its order.
-    /// If not, the fill is a guess from shorter ones.
+    /// Whether the model has every n-gram of the text, up to its order. If not, the text is a guess
+    /// from shorter ones.
     #[getter]
     fn attested(&self) -> bool {
         self.fact(|fill| fill.is_attested(), |facts| facts.attested)

@@ -137,15 +137,14 @@ impl Scorer {
     }
 
     /// The log10 probability of a sentence whose words are split at ASCII white space.
-    #[pyo3(signature = (sentence, bos = None, eos = None), text_signature = "($self, sentence, bos=True, eos=True)")]
+    #[pyo3(signature = (sentence, bos = true, eos = true))]
     fn score(
         &self,
         sentence: &Bound<PyAny>,
-        bos: Option<&Bound<PyAny>>,
-        eos: Option<&Bound<PyAny>>,
+        #[pyo3(from_py_with = Bound::is_truthy)] bos: bool,
+        #[pyo3(from_py_with = Bound::is_truthy)] eos: bool,
     ) -> PyResult<f64> {
-        let [bos, eos] = [bos, eos].map(|flag| flag.map_or(Ok(true), Bound::is_truthy));
-        let (text, edges) = (bytes(sentence)?, Edges { bos: bos?, eos: eos? });
+        let (text, edges) = (bytes(sentence)?, Edges { bos, eos });
         // The faster scorer has its own rule for markers, and for what has no probability.
         if let Some(text) = str::from_utf8(text).ok().filter(|text| !text.contains('<'))
             && let Ok(score) = self.model()?.score_as(Tokenizer::Verbatim, text, edges)

@@ -187,5 +187,6 @@ fn info(plan: &Plan, orders: &[Census]) -> Info {
         mix_weights: Vec::new(),
         rule: options.smoothing.rule(),
         max_backoff: 1.0,
+        max_probability: 1.0,
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use super::union::Member;
-use super::{History, Table};
-use crate::store::{Kind, LexiconBuf, Writer};
+use super::{Entry, History, ROUNDING, Table, sums};
+use crate::store::{Factor, Kind, LexiconBuf, Writer};
 use crate::text::{TextBuffer, as_text};
-use crate::{Error, Job, Model, Origin, Result, Tokenizer, WordId};
+use crate::{Error, Job, Model, Origin, Result, Smoothing, Tokenizer, WordId};
 
 /// The tokenizer of a mix of these models, or why they cannot be mixed.
 pub fn shared_tokenizer(models: &[&Model]) -> Result<Tokenizer> {
@@ -73,6 +73,11 @@ pub fn mix(models: &[&Model], weights: &[f64], output: Option<&Path>, job: &Job)
             .map(|(model, weight)| (*model, weight / total))
     };
 
+    if used().all(|(model, _)| model.info().smoothing() == Some(Smoothing::Mle)) {
+        return Err(Error::Option(
+            "mle models leave nothing for the back-offs of a mix: add a smoothed model".into(),
+        ));
+    }
     let mut masses = FxHashMap::<&[u8], f64>::default();
     for (model, weight) in used() {
         for (id, unigram) in (0..).zip(model.unigrams()).skip(WordId::MARKERS) {
@@ -98,4 +103,39 @@ pub fn mix(models: &[&Model], weights: &[f64], output: Option<&Path>, job: &Job)
     table.normalise();
     let mix_weights = weights.iter().map(|weight| weight / total).collect();
     table.write(History { mix_weights, ..History::new(tokenizer, Origin::Mixed) }, writer, job)
+}
+
+impl Table {
+    /// Sets every back-off so that its context sums to 1, as its shorter context does.
+    fn normalise(&mut self) {
+        let unigrams = &mut self.levels[0].entries;
+        let total: f64 = unigrams.iter().map(|entry| entry.probability.get()).sum();
+        scale(unigrams, 1.0 / total);
+        for length in 1..self.levels.len() {
+            let [contexts, level] =
+                self.levels.get_disjoint_mut([length - 1, length]).expect("they differ");
+            for parent in 0..contexts.entries.len() {
+                let children = level.children(parent);
+                let children = &mut level.entries[children];
+                let (own, lower) = sums(children, contexts);
+                // What is left of the lower order can be lost in rounding.
+                let has_room = lower < 1.0 - ROUNDING;
+                if own > 1.0 || !has_room {
+                    scale(children, 1.0 / own);
+                }
+                let backoff = if has_room {
+                    (1.0 - own).max(ROUNDING * ROUNDING) / (1.0 - lower)
+                } else {
+                    ROUNDING
+                };
+                contexts.entries[parent].backoff = Factor::new(backoff);
+            }
+        }
+    }
+}
+
+fn scale(entries: &mut [Entry], factor: f64) {
+    entries.iter_mut().for_each(|entry| {
+        entry.probability = Factor::new(entry.probability.get() * factor).min(Factor::ONE)
+    });
 }

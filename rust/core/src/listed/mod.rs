@@ -3,6 +3,7 @@
 //! Importing, mixing and pruning each fill a [`Table`] in memory, one length at a time, and then
 //! write it as an ordinary model.
 
+mod bounds;
 mod link;
 mod mix;
 mod prune;
@@ -95,43 +96,10 @@ impl Table {
     fn top(&self) -> &Level {
         self.levels.last().expect("a table has unigrams")
     }
-
-    /// Sets every back-off so that its context sums to 1, as its shorter context does.
-    fn normalise(&mut self) {
-        let unigrams = &mut self.levels[0].entries;
-        let total: f64 = unigrams.iter().map(|entry| entry.probability.get()).sum();
-        scale(unigrams, 1.0 / total);
-        for length in 1..self.levels.len() {
-            let [contexts, level] =
-                self.levels.get_disjoint_mut([length - 1, length]).expect("they differ");
-            for parent in 0..contexts.entries.len() {
-                let children = level.children(parent);
-                let children = &mut level.entries[children];
-                let (own, lower) = sums(children, contexts);
-                // What is left of the lower order can be lost in rounding.
-                let has_room = lower < 1.0 - ROUNDING;
-                if own > 1.0 || !has_room {
-                    scale(children, 1.0 / own);
-                }
-                let backoff = if has_room {
-                    (1.0 - own).max(ROUNDING * ROUNDING) / (1.0 - lower)
-                } else {
-                    ROUNDING
-                };
-                contexts.entries[parent].backoff = Factor::new(backoff);
-            }
-        }
-    }
 }
 
 /// About the error in a sum of stored probabilities.
 const ROUNDING: f64 = 2e-7;
-
-fn scale(entries: &mut [Entry], factor: f64) {
-    entries.iter_mut().for_each(|entry| {
-        entry.probability = Factor::new(entry.probability.get() * factor).min(Factor::ONE)
-    });
-}
 
 /// The probability of some continuations together, and the same after their shorter context.
 #[inline]

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::union::Member;
 use super::{Entry, History, Level, ROUNDING, Table, sums};
-use crate::store::{Kind, Writer};
-use crate::{Error, Job, Model, Origin, Result, WordId};
+use crate::store::{Factor, Kind, Writer};
+use crate::{Error, Job, Model, Origin, Result, Smoothing, WordId};
 
 /// A search for a size ends when it is this near, or after this many files.
 const NEAR_ENOUGH: f64 = 0.99;
@@ -20,6 +20,12 @@ pub enum Target {
     Ngrams(u64),
     /// Makes a file of at most this size.
     Bytes(u64),
+}
+
+/// What a context gives to the words that do not continue it, and what its shorter context does.
+fn leftovers(children: &[Entry], below: &Level, parent: usize) -> (f64, f64) {
+    let lower = (1.0 - sums(children, below).1).max(ROUNDING * ROUNDING);
+    (below.entries[parent].backoff.get() * lower, lower)
 }
 
 impl Table {
@@ -56,8 +62,7 @@ impl Table {
             let mut of_level = Vec::with_capacity(level.entries.len());
             for (parent, context) in contexts.iter().enumerate() {
                 let children = &level.entries[level.children(parent)];
-                let (own, lower) = sums(children, below);
-                let (left, lower_left) = ((1.0 - own).max(0.0), (1.0 - lower).max(ROUNDING));
+                let (left, lower_left) = leftovers(children, below, parent);
                 of_level.extend(children.iter().map(|child| {
                     let (own, lower) = (
                         child.probability.get(),
@@ -94,9 +99,29 @@ impl Table {
         let mut table = Self::new(self.lexicon.clone(), unigrams.entries.clone());
         table.levels[0].counts.clone_from(&unigrams.counts);
         let mut places = Vec::from_iter(0..unigrams.entries.len() as u32);
-        for (old, losses) in self.levels.iter().zip(losses).skip(1) {
+        let (mut are_kept, mut dropped) = (vec![true; places.len()], Vec::new());
+        for ([below, old], losses) in self.levels.array_windows().zip(&losses[1..]) {
             let (mut level, mut next_places) = (Level::default(), vec![0; old.entries.len()]);
-            for (parent, &place) in places.iter().enumerate() {
+            let contexts = &mut table.levels.last_mut().expect("a table has unigrams").entries;
+            for (parent, &place) in
+                places.iter().enumerate().filter(|(parent, _)| are_kept[*parent])
+            {
+                dropped.clear();
+                dropped.extend(
+                    old.children(parent)
+                        .filter(|&child| losses[child] < least)
+                        .map(|child| old.entries[child]),
+                );
+                if !dropped.is_empty() {
+                    // What they had goes to the back-off, so the context sums to what it did.
+                    let (left, lower_left) =
+                        leftovers(&old.entries[old.children(parent)], below, parent);
+                    let (own, lower) = sums(&dropped, below);
+                    let is_bare = dropped.len() == old.children(parent).len();
+                    let backoff = (left + own) / (lower_left + lower);
+                    contexts[place as usize].backoff =
+                        if is_bare { Factor::ONE } else { Factor::new(backoff) };
+                }
                 for child in old.children(parent).filter(|&child| losses[child] >= least) {
                     next_places[child] = level.entries.len() as u32;
                     let entry = old.entries[child];
@@ -110,9 +135,10 @@ impl Table {
             level.close(table.top().entries.len());
             table.levels.push(level);
             places = next_places;
+            are_kept = losses.iter().map(|&loss| loss >= least).collect();
             job.check()?;
         }
-        table.normalise();
+
         Ok(table)
     }
 }
@@ -124,6 +150,9 @@ impl Model {
         let (info, words) = (self.info(), self.vocabulary_size());
         info.require_distribution("be pruned by relative entropy")?;
         match target {
+            _ if info.smoothing() == Some(Smoothing::Mle) => {
+                return Err(Error::Option("an mle model has no back-off to take over what is pruned: train with another smoothing".into()));
+            }
             Target::Threshold(threshold) if !(0.0..f64::INFINITY).contains(&threshold) => {
                 return Err(Error::Option(format!("threshold must be 0 or more, not {threshold}")));
             }

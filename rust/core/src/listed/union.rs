@@ -72,7 +72,7 @@ impl Union<'_> {
             word,
             suffix: suffix as u32,
             probability: Factor::new(sum),
-            backoff: Factor::ONE,
+            backoff: views[0].node.backoff,
         });
         piece.parents.push(parent as u32);
     }
@@ -130,7 +130,7 @@ impl Union<'_> {
 }
 
 impl Table {
-    /// Its back-offs are all 1. With `has_counts`, there must be one member with unchanged ids.
+    /// Its back-offs are those of the first member. With `has_counts`, that must be the only one.
     pub(super) fn of_union(
         members: &[Member],
         lexicon: LexiconBuf,

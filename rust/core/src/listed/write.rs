@@ -123,27 +123,6 @@ impl Table {
         block
     }
 
-    /// The largest product of the back-offs of a context and of any of its suffixes in a row.
-    fn max_backoff(&self) -> f64 {
-        let contexts = &self.levels[..self.levels.len() - 1];
-        if contexts
-            .iter()
-            .flat_map(|level| &level.entries)
-            .all(|entry| entry.backoff <= Factor::ONE)
-        {
-            return 1.0;
-        }
-        let (mut products, mut largest) = (vec![1.0f64], 1.0f64);
-        for level in contexts {
-            let product = |entry: &super::Entry| {
-                (entry.backoff.get() * products[entry.suffix as usize]).clamp(1.0, f64::MAX)
-            };
-            products = level.entries.iter().map(product).collect();
-            largest = products.iter().copied().fold(largest, f64::max);
-        }
-        largest
-    }
-
     fn write_trie(&self, bigrams: &Level, draft: &mut Draft, job: &Job) -> Result<()> {
         let (before, spares, backlog) =
             (self.predecessors(), Spares::<Piece>::default(), draft.backlog());
@@ -210,9 +189,19 @@ impl Table {
             self.write_trie(bigrams, &mut draft, job)?;
         }
         let (order, rule, max_backoff) = (ngrams.len(), Rule::BackOff, self.max_backoff());
+        let max_probability = if max_backoff > 1.0 { self.max_probability() } else { 1.0 };
         let History { tokenizer, origin, training, mix_weights } = history;
-        let info =
-            Info { order, tokenizer, origin, ngrams, training, mix_weights, rule, max_backoff };
+        let info = Info {
+            order,
+            tokenizer,
+            origin,
+            ngrams,
+            training,
+            mix_weights,
+            rule,
+            max_backoff,
+            max_probability,
+        };
         draft.finish(self.lexicon(), &unigrams.counts, &info, job.threads())
     }
 }

@@ -8,7 +8,18 @@ use super::shape::WordSet;
 use super::state::Walker;
 use crate::{Edges, Model, Result, Tokenizer};
 
+/// An unfinished word ends in a mark, which is a token of its own until more follows.
+const MAX_PIECES: usize = 2;
+
 impl Model {
+    /// The words that start with canonical text.
+    fn endings(&self, start: &str) -> WordSet {
+        // A capital sigma is lowered as a final one where it may not be.
+        let inner = start.strip_suffix('ς').map(|stem| format!("{stem}σ"));
+        let others = inner.map_or(&[][..], |start| self.words_starting(&start));
+        WordSet::new(self, self.words_starting(start).iter().chain(others).copied())
+    }
+
     /// The exact top `k` whole queries that start with `prefix`, as a search box offers them.
     ///
     /// If no known word starts as the last one does, that word is taken to be finished.
@@ -18,25 +29,31 @@ impl Model {
         let Opening { mut text, mut words } = self.opening(prefix, true)?;
         let is_finished = text.is_empty() || prefix.ends_with(|last| tokenizer.is_space(last));
 
-        let start = text.rfind(' ').map_or(0, |space| space + 1);
-        let endings = (!is_finished && tokenizer != Tokenizer::Chars).then(|| {
-            // A capital sigma is lowered as a final one where it may not be.
-            let inner = text[start..].strip_suffix('ς').map(|stem| format!("{stem}σ"));
-            let starts = [&text[start..]].into_iter().chain(inner.as_deref());
-            let known = starts.map(|start| self.words_starting(start)).collect::<Vec<_>>();
-            WordSet::new(self, known.into_iter().flatten().copied())
-        });
-        let first = match endings.as_ref().filter(|endings| !endings.members.is_empty()) {
-            Some(endings) => {
-                text.truncate(start);
-                words.pop();
-                Some(Slot::Gap(Some(endings)))
+        let last = prefix.rsplit(|character| tokenizer.is_space(character)).next().unwrap_or("");
+        let mut endings = None;
+        if !is_finished && tokenizer != Tokenizer::Chars {
+            // Under `words`, what has been typed of a word such as "don't" can be several tokens.
+            let tokens = if tokenizer == Tokenizer::Words {
+                self.opening(last, false)?.words.len()
+            } else {
+                1
+            };
+            let starts = text.rmatch_indices(' ').map(|(at, _)| at + 1).chain([0]);
+            let starts = Vec::from_iter((1..=tokens.min(MAX_PIECES)).zip(starts));
+            for (pieces, start) in starts.into_iter().rev() {
+                let set = self.endings(&text[start..].replace(' ', ""));
+                if !set.members.is_empty() {
+                    text.truncate(start);
+                    words.truncate(words.len() - pieces);
+                    endings = Some(set);
+                    break;
+                }
             }
-            None => is_finished.then_some(Slot::Gap(None)),
-        };
+        }
+        let first = (endings.is_some() || is_finished).then_some(Slot::Gap(endings.as_ref()));
         let given = words[1..].iter().map(|&word| Slot::Word(word));
         let template = Template::unfinished(walker, given.chain(first).collect());
-        let mut work = Work::new(beam.is_none());
+        let mut work = Work::new(options.beam);
         let best = search::best_endings(walker, &template, options, &mut work)?;
 
         let mut fills = Fills::new(text, Edges::BOTH, best.len());

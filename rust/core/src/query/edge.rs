@@ -3,7 +3,7 @@
 //! Kneser-Ney's lower orders count distinct predecessors, not uses. So the n-grams that touch an
 //! open left edge are estimated from raw counts, as a top order would be.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::state::Context;
 use crate::estimate::Discounts;
@@ -16,13 +16,17 @@ pub struct RawEdge {
     /// For unigrams: one over all the tokens, and what each word gets of the discounted mass.
     scale: f64,
     uniform: f64,
-    /// The continuations read so far, which count as work.
-    pub read: Cell<usize>,
+    /// By word, the bits of its back-off once that has been worked out, which reads its whole block.
+    backoffs: Vec<AtomicU32>,
 }
 
 impl RawEdge {
     /// `None` if the model has no raw counts, or was estimated from them anyway.
-    pub fn new(model: &Model) -> Option<Self> {
+    pub fn of(model: &Model) -> Option<&Self> {
+        model.raw_edge.get_or_init(|| Self::new(model)).as_ref()
+    }
+
+    fn new(model: &Model) -> Option<Self> {
         let info = model.info();
         let training = info.training.as_ref().filter(|it| it.smoothing == Smoothing::KneserNey)?;
         let lower = &training.counts_of_counts[..info.order - 1];
@@ -33,12 +37,35 @@ impl RawEdge {
         let counts = counts.filter(|&(id, &count)| id != WordId::BOS.index() && count > 0);
         let freed = freed(discounts.first()?, total, counts.map(|(_, &count)| count));
         let uniform = freed / (model.vocabulary_size() - 1) as f64;
-        Some(Self { discounts, scale: 1.0 / total as f64, uniform, read: Cell::new(0) })
+        Some(Self {
+            discounts,
+            scale: 1.0 / total as f64,
+            uniform,
+            backoffs: (0..model.vocabulary_size()).map(|_| AtomicU32::new(0)).collect(),
+        })
     }
 
     /// Of a first word with this count. It never rises with the word's id.
     pub fn probability(&self, count: u64) -> f64 {
         ((count as f64 - self.discounts[0].amount(count)).max(0.0) + self.uniform) * self.scale
+    }
+
+    /// The context for a first word.
+    #[inline]
+    pub fn first_context(&self, trie: Trie, word: WordId, node: Node, count: u64) -> Context {
+        let Some(known) = self.backoffs.get(word.index()) else { return Context::of(node) };
+        match known.load(Relaxed) {
+            0 => {
+                let context = self.context(trie, node, 1, count);
+                known.store(if context.is_raw() { context.backoff.0 } else { 0 }, Relaxed);
+                context
+            }
+            bits => Context {
+                block: node.block,
+                backoff: Factor(bits),
+                raw_scale: (1.0 / count as f64) as f32,
+            },
+        }
     }
 
     /// The context for an n-gram of `length` words that touches the edge.
@@ -49,7 +76,7 @@ impl RawEdge {
         // Some token followed every use of it, so its count is also its continuations' total.
         let counts = trie.children(node.block).map(|(slot, _)| trie.count(node.block, slot));
         let backoff = Factor::new(freed(discounts, count, counts) / count as f64);
-        self.read.set(self.read.get() + node.block.capacity());
+
         Context { block: node.block, backoff, raw_scale: (1.0 / count as f64) as f32 }
     }
 

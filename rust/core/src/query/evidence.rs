@@ -56,18 +56,12 @@ impl<'a> Fill<'a> {
         self.model.known_count(&self.line().ids).ok()
     }
 
-    /// Whether the model has every n-gram of the completed text that holds a chosen word, up to
-    /// its order. If not, the fill is a guess from shorter ones.
+    /// Whether the model has every n-gram of the completed text, up to its order. If not, the text
+    /// is a guess from shorter ones.
     pub fn is_attested(self) -> bool {
-        let Line { ids, chosen, .. } = self.line();
-        let length = self.model.info().order.min(ids.len());
-        let is_listed =
-            |start: usize| self.model.listed_count(&ids[start..start + length]).is_some();
-        let starts = |at: usize| (at + 1).saturating_sub(length)..=at.min(ids.len() - length);
-        match chosen[..] {
-            [] => (0..=ids.len() - length).all(is_listed),
-            _ => chosen.into_iter().flat_map(starts).all(is_listed),
-        }
+        let ids = self.line().ids;
+        let mut ngrams = ids.windows(self.model.info().order.min(ids.len()).max(1));
+        ngrams.all(|ngram| self.model.listed_count(ngram).is_some())
     }
 
     /// The evidence for each word in the gaps.

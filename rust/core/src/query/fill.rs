@@ -6,7 +6,7 @@ use super::gap::{self, Sides};
 use super::pattern::Pattern;
 use super::score::with_wave;
 use super::search::{self, Slot, Template, Work};
-use super::shape::WordSet;
+use super::shape::{Shape, WordSet};
 use super::state::Walker;
 use super::wave::Wave;
 use crate::text::{Span, as_text};
@@ -14,6 +14,8 @@ use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
 
 /// The widest beam.
 const MAX_BEAM: usize = 100_000;
+/// What a variant of a pattern costs, apart from its words.
+const VARIANT_STEPS: usize = 2000;
 
 /// What to ask of a search.
 #[derive(Clone, Copy, Debug)]
@@ -116,18 +118,21 @@ impl Model {
             };
             (Vec::from_iter(wave.lines().enumerate().map(words)), given)
         });
-        let set = |shapes: &[_]| (!shapes.is_empty()).then(|| WordSet::of_shapes(self, shapes));
-        let sets = Vec::from_iter(pattern.gaps.iter().map(|gap| set(&gap.shapes)));
-        let edge = (!pattern.edges.bos).then(|| RawEdge::new(self)).flatten();
-        let walker = Walker::new(self).with_edge(edge.as_ref());
+        let mut strangers = Vec::new();
+        let choices = Vec::from_iter(
+            pattern.gaps.iter().map(|gap| Choices::new(self, &gap.shapes, &mut strangers)),
+        );
+        let walker =
+            Walker::new(self).with_edge((!pattern.edges.bos).then(|| RawEdge::of(self)).flatten());
 
-        let mut work = Work::new(options.beam.is_none());
+        let mut work = Work::new(options.beam);
         let mut templates = Vec::new();
-        for slots in variants(pattern, &stretches, &sets, &mut work)? {
+        for slots in variants(pattern, &stretches, &choices, &mut work)? {
             templates.push(Template::new(walker, pattern.edges.bos, slots));
         }
         let best = search::best_fills(walker, &mut templates, options, &mut work)?;
         let mut fills = Fills::new(given, pattern.edges, best.len());
+        fills.strangers = strangers;
         best.into_iter().for_each(|found| fills.push(found.placed, found.score));
         if options.probabilities && !fills.is_empty() {
             fills.total = Some(search::total(walker, &templates)?);
@@ -136,20 +141,40 @@ impl Model {
     }
 }
 
-/// The pattern's slots, for each way to choose the lengths of its ranges.
+/// What may stand in one gap.
+struct Choices {
+    /// `None` is any word.
+    known: Option<WordSet>,
+    unknown: Vec<WordId>,
+}
+
+impl Choices {
+    fn new(model: &Model, shapes: &[Shape], strangers: &mut Vec<String>) -> Self {
+        let mut words = Vec::from_iter(shapes.iter().filter_map(|shape| shape.stranger(model)));
+        words.sort_unstable();
+        words.dedup();
+        let unknown = (strangers.len()..).take(words.len()).map(WordId::stranger).collect();
+        strangers.extend(words.into_iter().map(Into::into));
+        Self { known: (!shapes.is_empty()).then(|| WordSet::of_shapes(model, shapes)), unknown }
+    }
+}
+
+/// The pattern's slots, for each way to choose the lengths of its ranges and its unknown words.
 fn variants<'a>(
     pattern: &Pattern,
     stretches: &[Vec<WordId>],
-    sets: &'a [Option<WordSet>],
+    choices: &'a [Choices],
     work: &mut Work,
 ) -> Result<Vec<Vec<Slot<'a>>>> {
     let words = |index: usize| stretches[index].iter().map(|&word| Slot::Word(word));
     let mut variants = vec![Vec::from_iter(words(0))];
-    for (index, (gap, set)) in pattern.gaps.iter().zip(sets).enumerate() {
+    for (index, (gap, choices)) in pattern.gaps.iter().zip(choices).enumerate() {
+        let known = gap.words.clone().map(|length| (Slot::Gap(choices.known.as_ref()), length));
+        let ways = known.chain(choices.unknown.iter().map(|&word| (Slot::Word(word), 1)));
         for shorter in std::mem::take(&mut variants) {
-            for length in gap.words.clone() {
-                work.require(4 * (shorter.len() + stretches[index + 1].len()))?;
-                let gaps = std::iter::repeat_n(Slot::Gap(set.as_ref()), length);
+            for (slot, length) in ways.clone() {
+                work.require(VARIANT_STEPS + 4 * (shorter.len() + stretches[index + 1].len()))?;
+                let gaps = std::iter::repeat_n(slot, length);
                 variants
                     .push(shorter.iter().copied().chain(gaps).chain(words(index + 1)).collect());
             }

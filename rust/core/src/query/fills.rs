@@ -24,7 +24,7 @@ struct Row {
 pub struct Fills {
     /// The words that were given, as canonical text.
     given: String,
-    /// Words that the model lacks. Their ids follow the vocabulary's.
+    /// Words that the model lacks. See `WordId::stranger`.
     pub(super) strangers: Vec<String>,
     pub(super) edges: Edges,
     /// The log10 of the sum over every possible fill, where that was worked out.
@@ -76,7 +76,7 @@ pub struct Fill<'a> {
 
 impl<'a> Fill<'a> {
     fn spelled(self, word: WordId) -> Cow<'a, str> {
-        match word.index().checked_sub(self.model.vocabulary_size()) {
+        match word.as_stranger() {
             Some(index) => self.fills.strangers.get(index).map_or("", String::as_str).into(),
             None => self.model.word(word),
         }

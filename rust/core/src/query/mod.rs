@@ -21,6 +21,7 @@ mod stream;
 mod wave;
 
 pub use decode::{State, WordScore};
+pub use edge::RawEdge;
 pub use evaluate::{Estimate, Evaluation, Shown, evaluate};
 pub use evidence::{Evidence, Support};
 pub use fill::FillOptions;

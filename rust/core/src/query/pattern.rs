@@ -136,10 +136,10 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// What follows a word of dots at the start of the rest.
+    /// What follows dots at the start of the rest, if they stand alone or touch only a lone `*`.
     fn after_dots(&self) -> Option<&'a str> {
         let after = DOTS.iter().find_map(|dots| self.rest.strip_prefix(dots))?;
-        self.is_boundary(after.chars().next()).then_some(after)
+        self.is_boundary(after.strip_prefix('*').unwrap_or(after).chars().next()).then_some(after)
     }
 
     fn strip_open_edges(&mut self) {
@@ -148,7 +148,7 @@ impl<'a> Parser<'a> {
             self.trim();
         }
         if let Some(before) = DOTS.iter().find_map(|dots| self.trimmed().strip_suffix(dots))
-            && self.is_boundary(before.chars().next_back())
+            && self.is_boundary(before.strip_suffix('*').unwrap_or(before).chars().next_back())
         {
             (self.rest, self.pattern.edges.eos) = (before, false);
         }

@@ -52,8 +52,6 @@ impl Graph {
         let (mut states, owed) = walker.state_after(&[WordId::BOS]);
         let mut nodes = vec![Node { used: 0, state: 0..states.len(), arcs: 0..0, best: None }];
         let (mut arcs, mut known, mut next) = (Vec::new(), FxHashMap::default(), Vec::new());
-        let known_id =
-            |word: WordId| if word.index() < walker.unigrams.len() { word } else { WordId::UNK };
         let mut at = 0;
         while let Some(&Node { used, ref state, .. }) = nodes.get(at) {
             let (state, first_arc, placed) =
@@ -68,7 +66,7 @@ impl Graph {
                 |index: usize| index > 0 && words[index - 1] == words[index] && is_free(index - 1);
             for index in (0..words.len()).filter(|&index| is_free(index) && !is_repeat(index)) {
                 next.clear();
-                let step = walker.step(&states[state.clone()], known_id(words[index]), &mut next);
+                let step = walker.step(&states[state.clone()], words[index].known(), &mut next);
                 let Some(cost) = cost(scale * step.probability * Walker::settle(&mut next, 0))
                 else {
                     continue;
@@ -124,10 +122,7 @@ impl Model {
         fills.strangers = unknown.map(|(word, _)| word.into()).collect();
         fills.strangers.sort_unstable();
         let stranger = |word: &String| fills.strangers.partition_point(|other| other < word);
-        let strangers = fills
-            .strangers
-            .iter()
-            .map(|word| WordId((self.vocabulary_size() + stranger(word)) as u32));
+        let strangers = fills.strangers.iter().map(|word| WordId::stranger(stranger(word)));
         let mut words =
             Vec::from_iter(ids.into_iter().filter(|&id| id != WordId::UNK).chain(strangers));
         words.sort_unstable();

@@ -13,7 +13,7 @@ impl Shape {
     pub fn new(pieces: Vec<&str>, tokenizer: Tokenizer) -> Option<Self> {
         if let [word] = pieces[..] {
             let mut text = TextBuffer::default();
-            // A marker has no canonical form, and is no more a fill than any unknown word.
+            // A marker has no canonical form, and so is no choice at all.
             tokenizer.append(word, &mut text);
             let word = as_text(text.bytes());
             return (!word.contains(' ')).then(|| Self(vec![word.into()]));
@@ -23,6 +23,12 @@ impl Shape {
         let pieces = Vec::from_iter(pieces.iter().copied().enumerate().map(normal));
         let has_space = |piece: &String| piece.contains(|character| tokenizer.is_space(character));
         (!pieces.iter().any(has_space)).then_some(Self(pieces))
+    }
+
+    /// The word itself, if the shape is one word that the model lacks.
+    pub fn stranger(&self, model: &Model) -> Option<&str> {
+        let [word] = &self.0[..] else { return None };
+        (!word.is_empty() && model.find_word(word).is_none()).then_some(word)
     }
 
     fn matches(&self, word: &[u8]) -> bool {

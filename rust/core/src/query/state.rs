@@ -129,7 +129,7 @@ impl<'a> Walker<'a> {
     pub fn first_step(&self, word: WordId, out: &mut Vec<Context>) -> Step {
         let Some(edge) = self.edge else { return self.step(&[], word, out) };
         let count = self.model.unigram_count(word);
-        out.push(edge.context(self.trie, self.unigram(word), 1, count));
+        out.push(edge.first_context(self.trie, word, self.unigram(word), count));
         Step { probability: edge.probability(count), length: 1 }
     }
 

@@ -26,6 +26,8 @@ pub struct Info {
     pub rule: Rule,
     /// The most that the back-offs before one word multiply to, and at least 1.
     pub max_backoff: f64,
+    /// Bounds every probability. It is 1 unless the model was imported and does not sum to 1.
+    pub max_probability: f64,
 }
 
 /// Where a model came from.

@@ -39,6 +39,23 @@ impl WordId {
     /// In no n-gram, so it leaves the next word with no context.
     pub(crate) const NOTHING: Self = Self(u32::MAX);
     pub(crate) const MARKERS: usize = 3;
+    const FIRST_STRANGER: u32 = 1 << 31;
+
+    /// Numbers a word that a question has and the model lacks.
+    pub(crate) fn stranger(index: usize) -> Self {
+        Self(Self::FIRST_STRANGER + index as u32)
+    }
+
+    #[inline]
+    pub(crate) fn as_stranger(self) -> Option<usize> {
+        self.0.checked_sub(Self::FIRST_STRANGER).map(|index| index as usize)
+    }
+
+    /// The id that it is scored as.
+    #[inline]
+    pub(crate) fn known(self) -> Self {
+        if self.as_stranger().is_some() { Self::UNK } else { self }
+    }
 
     #[inline]
     pub(crate) fn index(self) -> usize {

@@ -11,6 +11,7 @@ use memmap2::Mmap;
 
 use super::lexicon::Slot;
 use super::{Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Output, Trie, WordId};
+use crate::query::RawEdge;
 use crate::text::{UNK, as_text};
 use crate::{Job, Result};
 
@@ -94,6 +95,8 @@ pub struct Model {
     word_slots: Array<Slot>,
     /// The words by their bytes, sorted when first needed.
     alphabetical: OnceLock<Vec<WordId>>,
+    /// Made for the first pattern with an open left edge.
+    pub(crate) raw_edge: OnceLock<Option<RawEdge>>,
 }
 
 impl Model {
@@ -146,6 +149,7 @@ impl Model {
             word_starts: Array::new(&container, section::WORD_STARTS)?,
             word_slots: Array::new(&container, section::WORD_SLOTS)?,
             alphabetical: OnceLock::new(),
+            raw_edge: OnceLock::new(),
             container,
         };
         let agrees = model.info.is_consistent()

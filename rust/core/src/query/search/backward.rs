@@ -16,6 +16,8 @@ use crate::{Result, WordId};
 const FORWARD_STEPS: f64 = 1.5;
 /// The steps to find a bigram and the words seen before it.
 const BIGRAM_STEPS: usize = 10;
+/// What one gap may take here, for each partial fill of a beam.
+const BEAM_STEPS: usize = 30;
 /// The lookups that are started before any is read.
 const WAVE: usize = 32;
 
@@ -42,7 +44,8 @@ pub fn outlooks(
             .iter()
             .take_while(|part| matches!(part, Part::Gap(_)));
         backward.mass = mass * if gaps.count() > 1 { 1.0 } else { 0.3 };
-        let opening = (index == 1 && !template.starts_at_edge()).then_some(template);
+        let opening = (index == 1 && !template.starts_at_edge() && backward.work.beam.is_none())
+            .then_some(template);
         let before = match (previous, part) {
             (Some(Part::Gap(set)), Part::Words(stretch)) => {
                 backward.before_words(Slot::Gap(*set), stretch, opening, after)?
@@ -100,7 +103,9 @@ impl Backward<'_, '_> {
             octaves.into_iter().filter(|(_, more)| *more > 0).rev().chain([(least, 0)])
         {
             let cost = steps as f64 + FORWARD_STEPS * self.mass * floor / self.bar.least;
-            if steps <= WORK_LIMIT / 16 && cost <= best.1 {
+            if steps <= self.work.beam.map_or(WORK_LIMIT / 16, |beam| BEAM_STEPS * beam.max(200))
+                && cost <= best.1
+            {
                 best = (floor, cost);
             }
             steps += more;

@@ -17,8 +17,9 @@ const WAVE: usize = 32;
 /// What it costs to keep a partial fill, in steps. This also bounds the memory.
 const KEEPING_STEPS: usize = 6;
 const NOWHERE: u32 = u32::MAX;
-/// Words this likely are tried first in the last gap.
+/// Where the bar can rise, words this likely are tried first, and ever less likely ones in stages.
 const FIRST_STAGE: f64 = 1e-3;
+const LAST_STAGE: f64 = 1e-20;
 
 /// What comes after a gap.
 #[derive(Clone, Copy)]
@@ -64,7 +65,7 @@ pub struct Forward<'a> {
     walker: Walker<'a>,
     options: FillOptions,
     pub bar: Bar,
-    pub was_cut_by_beam: bool,
+
     level: Level,
     spare: Level,
     scratch: [Vec<Context>; 2],
@@ -94,7 +95,7 @@ impl<'a> Forward<'a> {
             walker,
             options,
             bar,
-            was_cut_by_beam: false,
+
             level,
             spare: Level::with_room(),
             scratch: Default::default(),
@@ -110,7 +111,6 @@ impl<'a> Forward<'a> {
         self.level.states.clone_from(&other.level.states);
         self.level.partials =
             other.level.partials.iter().copied().filter(|it| self.bar.admits(it.hope)).collect();
-        self.was_cut_by_beam = other.was_cut_by_beam;
     }
 
     pub fn largest_gain(&self) -> f64 {
@@ -172,13 +172,15 @@ impl<'a> Forward<'a> {
         let mut proposer =
             Proposer { walker, set, before, outlook, marks, words: Vec::new(), steps: 0 };
         let mut from = self.next_level();
-        if is_last && from.partials.len() > WAVE {
+        let raises_bar = is_last || self.options.beam.is_some();
+        if raises_bar && from.partials.len() > WAVE {
             // The most hopeful go first, to raise the bar for the rest.
             from.partials.select_nth_unstable_by_key(WAVE, |partial| !partial.hope.to_bits());
         }
         let first = from.partials.iter().take(3).flat_map(|partial| from.state(partial));
         first.for_each(|context| walker.trie.prefetch_best(context.block));
-        let mut queue = Vec::with_capacity(WAVE);
+        let (mut queue, ceiling) =
+            (Vec::with_capacity(WAVE), self.options.beam.map_or(0.0, |_| outlook.ceiling()));
         for (index, partial) in from.partials.iter().enumerate() {
             for context in from.partials.get(index + 3).map_or(&[][..], |it| from.state(it)) {
                 walker.trie.prefetch_best(context.block);
@@ -188,10 +190,14 @@ impl<'a> Forward<'a> {
             }
             let (state, lead) = (from.state(partial), before.leads.get(partial.lead as usize));
             // One partial fill could propose every word, unless its best ones raise the bar first.
-            let mut stage = if is_last { partial.gain * outlook.floor * FIRST_STAGE } else { 0.0 };
+            let scale =
+                partial.gain * if self.options.beam.is_some() { ceiling } else { outlook.floor };
+            let (mut stage, lowest) =
+                (scale * FIRST_STAGE * f64::from(raises_bar), scale * LAST_STAGE);
             proposer.marks.forget_proposals();
             loop {
-                let (is_final, kept) = (stage < 8.0 * self.bar.least, self.chosen.len());
+                let (is_final, kept) =
+                    (stage < lowest.max(8.0 * self.bar.least), self.chosen.len());
                 let mut staged = Bar { least: stage, missed: 0.0 };
                 let bar = if is_final { &mut self.bar } else { &mut staged };
                 match self.is_at_edge {
@@ -205,15 +211,9 @@ impl<'a> Forward<'a> {
                         self.judge(&from, &mut queue, outlook, proposer.marks, sequel);
                     }
                 }
-                let read = walker.edge().map_or(0, |edge| edge.read.take());
+
                 let kept = KEEPING_STEPS * (self.chosen.len() - kept);
-                work.spend(
-                    std::mem::take(&mut proposer.steps)
-                        + proposer.words.len()
-                        + read / 4
-                        + kept
-                        + 2,
-                )?;
+                work.spend(std::mem::take(&mut proposer.steps) + proposer.words.len() + kept + 2)?;
                 if is_final {
                     break;
                 }
@@ -323,7 +323,6 @@ impl<'a> Forward<'a> {
             });
             partials.truncate(beam);
             self.bar.least = self.bar.least.max(partials[beam - 1].hope);
-            self.was_cut_by_beam = true;
         }
     }
 

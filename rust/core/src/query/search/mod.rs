@@ -35,7 +35,7 @@ const WORK_LIMIT: usize = 30_000_000;
 /// Covers the rounding of stored probabilities, so that no bound is ever too low.
 const SLACK: f64 = 1.0 - 1e-5;
 /// The most tokens that a completion adds.
-const MAX_ENDING: usize = 200;
+const MAX_ENDING: usize = 1000;
 const FEW_WORDS: usize = 128;
 
 thread_local!(static MARKS: RefCell<Marks> = RefCell::default());
@@ -43,24 +43,31 @@ thread_local!(static MARKS: RefCell<Marks> = RefCell::default());
 /// Counts a search's steps.
 pub struct Work {
     done: usize,
-    is_limited: bool,
+    beam: Option<usize>,
 }
 
 impl Work {
-    pub fn new(is_limited: bool) -> Self {
-        Self { done: 0, is_limited }
+    pub fn new(beam: Option<usize>) -> Self {
+        Self { done: 0, beam }
     }
 
     #[inline]
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.done += steps;
-        if self.done > WORK_LIMIT && self.is_limited {
-            return Err(Error::Limit(format!(
-                "an exact answer would take more than the limit of {} million steps: ask for less, or pass beam=1000 for an approximate one",
-                WORK_LIMIT / 1_000_000
-            )));
-        }
-        Ok(())
+        if self.done > WORK_LIMIT { Err(self.refusal()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn refusal(&self) -> Error {
+        let limit = format!("more than the limit of {} million steps", WORK_LIMIT / 1_000_000);
+        Error::Limit(match self.beam {
+            None => format!(
+                "an exact answer would take {limit}: ask for less, or pass beam=100 for an approximate one"
+            ),
+            Some(beam) => {
+                format!("a beam of {beam} would take {limit}: narrow it, or ask for less")
+            }
+        })
     }
 
     /// Work that no beam would save.
@@ -68,7 +75,8 @@ impl Work {
         self.done += steps;
         if self.done > WORK_LIMIT {
             return Err(Error::Limit(
-                "the pattern is too long for so many ranges: shorten it".into(),
+                "the pattern has too many ranges and unknown choices for its length: shorten it"
+                    .into(),
             ));
         }
         Ok(())
@@ -114,7 +122,6 @@ struct Best {
     /// The log10 of the bar, and of the best that was turned away.
     bar: f64,
     missed: f64,
-    was_cut_by_beam: bool,
 }
 
 impl Best {
@@ -140,7 +147,6 @@ impl Best {
 
     fn note(&mut self, forward: &Forward, base: f64) {
         self.missed = self.missed.max(base + forward.bar.missed.log10());
-        self.was_cut_by_beam |= forward.was_cut_by_beam;
     }
 }
 
@@ -153,14 +159,18 @@ fn deepen(
 ) -> Result<Vec<Found>> {
     let none = f64::NEG_INFINITY;
     let (mut bar, mut drop, mut last_cost) = (start, 0.0f64, 0);
-    while k > 0 && bar > none {
-        let (mut best, before) =
-            (Best { k, found: Vec::new(), bar, missed: none, was_cut_by_beam: false }, work.done);
+    if work.beam.is_some() && k > 0 {
+        // The beam is all that limits its one pass.
+        let mut best = Best { k, found: Vec::new(), bar: none, missed: none };
         MARKS.with_borrow_mut(|marks| pass(&mut best, marks, work))?;
-        let is_full = best.kth() > none;
+        return Ok(best.found);
+    }
+    while k > 0 && bar > none {
+        let (mut best, before) = (Best { k, found: Vec::new(), bar, missed: none }, work.done);
+        MARKS.with_borrow_mut(|marks| pass(&mut best, marks, work))?;
+
         if best.kth() >= bar
             || best.missed < best.kth()
-            || is_full && best.was_cut_by_beam
             || best.missed == none
             || bar < start - 300.0
         {
@@ -261,6 +271,9 @@ pub fn best_endings(
     options: FillOptions,
     work: &mut Work,
 ) -> Result<Vec<Found>> {
+    if walker.model.info().max_probability > 1.0 && options.beam.is_none() {
+        return Err(Error::Limit("this model does not sum to 1, and may give a word a probability above 1, so no completion is surely the best: pass beam=100 for an approximate answer".into()));
+    }
     // No ending is likelier than certain.
     let (info, outlooks) = (walker.model.info(), [Outlook::default(), Outlook::flat(1.0)]);
     // A few first words are scored once. The best of them says where the bar should start.
@@ -288,6 +301,12 @@ pub fn best_endings(
             forward.bar.raise(10f64.powf(best.kth() - template.base));
             forward.fill_gap(None, &outlooks, Sequel::More, marks, work)?;
             forward.merge();
+        }
+        let is_cut_off = template.base + (forward.largest_gain() * SLACK).log10() > best.kth();
+        if is_cut_off && options.beam.is_none() {
+            return Err(Error::Limit(format!(
+                "the best completions may add more than the limit of {MAX_ENDING} words: pass beam=100 for an approximate answer"
+            )));
         }
         best.note(&forward, template.base);
         Ok(())

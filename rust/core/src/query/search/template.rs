@@ -12,6 +12,7 @@ use crate::query::wave::log10_product;
 /// One token of a pattern.
 #[derive(Clone, Copy)]
 pub enum Slot<'a> {
+    /// A given word, or a choice that the model lacks.
     Word(WordId),
     /// One of these words, or else any but a marker.
     Gap(Option<&'a WordSet>),
@@ -23,7 +24,7 @@ impl Slot<'_> {
         match self {
             Self::Word(given) => given == word,
             Self::Gap(Some(set)) => set.contains(word),
-            Self::Gap(None) => !word.is_marker(),
+            Self::Gap(None) => !word.is_marker() && word.as_stranger().is_none(),
         }
     }
 }
@@ -106,7 +107,8 @@ pub struct Template<'a> {
 
 impl<'a> Template<'a> {
     pub fn new(walker: Walker, bos: bool, slots: Vec<Slot<'a>>) -> Self {
-        let word = |slot: &Slot| if let Slot::Word(word) = slot { Some(*word) } else { None };
+        let word =
+            |slot: &Slot| if let Slot::Word(word) = slot { Some(word.known()) } else { None };
         let words = |slots: &[Slot]| Vec::from_iter(slots.iter().map_while(word));
         let mut start = Vec::new();
         if bos {
@@ -158,20 +160,23 @@ impl<'a> Template<'a> {
     }
 
     /// Puts the words in the gaps. Any more go at the end.
-    pub fn place(&self, words: impl Iterator<Item = WordId>) -> Vec<Placed> {
-        let (mut parts, mut place) = (self.parts.iter(), self.opening.words.len());
-        let placed = words.map(|word| {
-            while let Some(Part::Words(stretch)) = parts.next() {
-                place += stretch.words.len();
+    pub fn place(&self, mut words: impl Iterator<Item = WordId>) -> Vec<Placed> {
+        let (mut placed, mut place) = (Vec::new(), 0);
+        for slot in &self.slots {
+            match *slot {
+                Slot::Word(word) if word.as_stranger().is_none() => place += 1,
+                Slot::Word(word) => placed.push(Placed { word, place }),
+                Slot::Gap(_) => placed.extend(words.next().map(|word| Placed { word, place })),
             }
-            Placed { word, place: place as u32 }
-        });
-        placed.collect()
+        }
+        placed.extend(words.map(|word| Placed { word, place }));
+        placed
     }
 
     /// Whether this template also gives the text that `other` does with these words.
     pub fn admits_fill_of(&self, other: &Self, placed: &[Placed]) -> bool {
-        let mut chosen = placed.iter().map(|placed| placed.word);
+        let mut chosen =
+            placed.iter().map(|placed| placed.word).filter(|word| word.as_stranger().is_none());
         let word =
             |slot: &Slot| if let Slot::Word(word) = slot { Some(*word) } else { chosen.next() };
         self.slots.len() == other.slots.len()

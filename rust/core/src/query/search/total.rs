@@ -129,7 +129,8 @@ impl Mover<'_> {
         if let Some(words) = few {
             let mut sends =
                 from.iter().flat_map(|from| words.iter().map(move |&word| (from, word)));
-            return sends.try_for_each(|((mass, state), word)| self.send(mass, state, word));
+            return sends
+                .try_for_each(|((mass, state), word)| self.send(mass, state, word.known()));
         }
         from.back_off(self.walker.reach);
         for (mass, state) in from.iter() {
@@ -166,7 +167,7 @@ fn sum(walker: Walker, template: &Template, work: &mut Work) -> Result<f64> {
     let (mut rest, mut is_at_edge) = (rest, template.starts_at_edge());
     while let Some(&slot) = rest.split_off_first() {
         let given = match (slot, rest.first()) {
-            (Slot::Gap(_), Some(&Slot::Word(word))) => Some(word),
+            (Slot::Gap(_), Some(&Slot::Word(word))) => Some(word.known()),
             _ => None,
         };
         rest = &rest[usize::from(given.is_some())..];
@@ -186,7 +187,7 @@ fn sum(walker: Walker, template: &Template, work: &mut Work) -> Result<f64> {
     Ok(log + masses.iter().map(|(mass, _)| mass).sum::<f64>().max(0.0).log10())
 }
 
-/// Adds the terms for the texts that `slots` gives and no template of `later` does, by inclusion
+/// Adds the terms for the texts that `template` gives and no template of `later` does, by inclusion
 /// and exclusion.
 fn add_terms(
     walker: Walker,
@@ -227,7 +228,7 @@ fn add_terms(
 
 /// The log10 of the sum over every text that any of the templates gives.
 pub fn total(walker: Walker, templates: &[Template]) -> Result<f64> {
-    let (mut terms, mut work) = (Vec::new(), Work::new(true));
+    let (mut terms, mut work) = (Vec::new(), Work::new(None));
     for (index, template) in templates.iter().enumerate() {
         add_terms(walker, template, &templates[index + 1..], 1.0, &mut terms, &mut work).map_err(|_| {
             Error::Limit(format!(
