@@ -23,7 +23,8 @@ def read_ratios(paths: list[Path]) -> Ratios:
         results = json.loads(path.read_text())
         corpus = f"{results['corpus']}, order {results['order']}"
         for row in results["rows"]:
-            if row["kind"] == "speed":
+            # Its ratio is in the hundreds, and would flatten every other bar.
+            if row["kind"] == "speed" and row["work"] != "`distribution`":
                 label = f"{row['work']}\nbeside {row['beside']}".replace("`", "")
                 ratios.setdefault(corpus, {})[label] = row["ratio"]
     return ratios

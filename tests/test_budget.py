@@ -77,6 +77,9 @@ def _no_large_files_are_kept(tmp_path):
         ("ordinary", 64, {"prune": [0, 0, 1], "weights": "log", "max_vocab": 5000}),
         ("distinct", 2, {}),
         ("one start", 2, {}),
+        ("ordinary", 2, {"smoothing": "witten-bell", "tokenizer": "words"}),
+        ("ordinary", 2, {"smoothing": "stupid-backoff"}),
+        ("ordinary", 2, {"smoothing": "mle", "tokenizer": "chars"}),
     ],
     ids=str,
 )

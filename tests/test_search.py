@@ -176,7 +176,7 @@ def test_a_search_past_the_work_limit_offers_a_beam(flat):
     assert [fill.score for fill in fills] == pytest.approx([flat.score(f.text) for f in fills])
 
 
-def test_a_beam_keeps_the_work_small_and_has_the_same_limit(flat):
+def test_a_beam_keeps_the_work_small_and_has_a_limit_too(flat):
     fills = flat.fill("*{1,4} w1 *{1,4} w2 *{1,4} w3 *{1,4}", 3, beam=100)
     assert [fill.score for fill in fills] == pytest.approx([flat.score(f.text) for f in fills])
     with pytest.raises(ngramx.LimitError, match="narrow it"):

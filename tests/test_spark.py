@@ -53,6 +53,7 @@ def local_bytes(source, **options):
 @pytest.mark.parametrize(
     "options",
     [
+        {"smoothing": "stupid-backoff", "tokenizer": "chars", "order": 4},
         {},
         {"order": 3, "prune": [1, 1, 2], "max_vocab": 900, "weights": "log"},
         {"order": 1, "tokenizer": "verbatim"},

@@ -2,8 +2,6 @@
 //!
 //! Words are taken as they are, markers included, with no tokenizer.
 
-use std::cell::RefCell;
-
 use smallvec::SmallVec;
 
 use super::next::backoffs;
@@ -21,8 +19,8 @@ const NEVER: f64 = -99.0;
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// The latest first.
-    words: SmallVec<[WordId; 5]>,
-    contexts: SmallVec<[Context; 5]>,
+    words: SmallVec<[WordId; 6]>,
+    contexts: Vec<Context>,
 }
 
 impl State {
@@ -60,29 +58,26 @@ impl Model {
     /// Scores a word after one state, and writes the state after it. The model must be a distribution.
     #[inline]
     pub fn advance(&self, from: &State, word: WordId, to: &mut State) -> WordScore {
-        thread_local!(static NEXT: RefCell<Vec<Context>> = RefCell::default());
         let walker = Walker::new(self);
-        walker.prefetch(&from.contexts, word);
-        NEXT.with_borrow_mut(|next| {
-            next.clear();
-            let step = walker.step(&from.contexts, word, next);
-            let matters =
-                |context: &Context| !context.block.is_empty() || context.backoff != Factor::ONE;
-            let len = next.iter().rposition(matters).map_or(0, |last| last + 1);
-            to.contexts.clear();
-            to.words.clear();
-            for (&context, &word) in next[..len].iter().zip([word].iter().chain(&from.words)) {
-                to.contexts.push(context);
-                to.words.push(word);
-                // The caller will be back for the next word, after a while in its own code.
-                walker.trie.prefetch_block(context.block);
-            }
-            let score = if step.probability > 0.0 {
-                step.probability.ln() * std::f64::consts::LOG10_E
-            } else {
-                NEVER + backoffs(&from.contexts).log10().max(NEVER)
-            };
-            WordScore { score, length: step.length, oov: word == WordId::UNK }
-        })
+        if from.contexts.len() > 1 {
+            walker.prefetch(&from.contexts, word);
+        }
+        to.contexts.clear();
+        let step = walker.step(&from.contexts, word, &mut to.contexts);
+        let matters =
+            |context: &Context| !context.block.is_empty() || context.backoff != Factor::ONE;
+        to.contexts.truncate(to.contexts.iter().rposition(matters).map_or(0, |last| last + 1));
+        to.words.clear();
+        for (context, &word) in to.contexts.iter().zip([word].iter().chain(&from.words)) {
+            to.words.push(word);
+            // The caller will be back for the next word, after a while in its own code.
+            walker.trie.prefetch_block(context.block);
+        }
+        let score = if step.probability > 0.0 {
+            step.probability.ln() * std::f64::consts::LOG10_E
+        } else {
+            NEVER + backoffs(&from.contexts).log10().max(NEVER)
+        };
+        WordScore { score, length: step.length, oov: word == WordId::UNK }
     }
 }

@@ -406,29 +406,27 @@ impl Backward<'_, '_> {
         let (mut exits, mut spare) = (Vec::with_capacity(linked.len()), Vec::new());
         for (lead, slot) in linked {
             let node = trie.node(block, slot);
-            let mut bound = lead.reach.far;
-            if is_shared {
+            let (probability, bound) = if is_shared {
                 let continued =
                     after.exits_of(lead).filter(|exit| trie.find(node.block, exit.word).is_some());
-                bound = continued.fold(lead.reach.near, |most, exit| most.max(exit.reach.far));
                 spare.clear();
-                known = known.max(bound * walker.step(state, lead.word, &mut spare).probability);
-            }
-            let bigram = walker.rule.apply(
-                node.share,
-                state[0].backoff,
-                walker.unigram(lead.word).share.get(),
-            );
+                let probability = walker.step(state, lead.word, &mut spare).probability;
+                (
+                    probability,
+                    continued.fold(lead.reach.near, |most, exit| most.max(exit.reach.far)),
+                )
+            } else {
+                let lower = walker.unigram(lead.word).share.get();
+                (walker.rule.apply(node.share, state[0].backoff, lower), lead.reach.far)
+            };
+            known = known.max(probability * bound);
             exits.push((
                 lead.word,
-                Reach { near: self.slack * bigram * bound, far: self.slack * bound },
+                Reach { near: self.slack * probability * bound, far: self.slack * bound },
             ));
         }
-        Ok(Outlook::of_one_word(
-            self.slack * after.floor.max(unseen),
-            stretch.owed * known,
-            exits,
-            is_shared,
-        ))
+        let depth = if is_shared { state.len().saturating_sub(1) } else { 0 };
+        let floor = self.slack * after.floor.max(unseen);
+        Ok(Outlook { depth, ..Outlook::of_one_word(floor, stretch.owed * known, exits, is_shared) })
     }
 }

@@ -117,10 +117,6 @@ impl<'a> Forward<'a> {
         self.level.partials.iter().fold(0.0, |largest, partial| partial.gain.max(largest))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.level.partials.is_empty()
-    }
-
     pub fn scale(&mut self, factor: f64) {
         self.level.partials.iter_mut().for_each(|partial| partial.gain *= factor);
     }

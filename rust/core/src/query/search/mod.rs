@@ -43,23 +43,25 @@ thread_local!(static MARKS: RefCell<Marks> = RefCell::default());
 /// Counts a search's steps.
 pub struct Work {
     done: usize,
+    limit: usize,
     beam: Option<usize>,
 }
 
 impl Work {
     pub fn new(beam: Option<usize>) -> Self {
-        Self { done: 0, beam }
+        // A beam holds less in memory, and is where a refused search is sent.
+        Self { done: 0, limit: WORK_LIMIT * if beam.is_some() { 4 } else { 1 }, beam }
     }
 
     #[inline]
     fn spend(&mut self, steps: usize) -> Result<()> {
         self.done += steps;
-        if self.done > WORK_LIMIT { Err(self.refusal()) } else { Ok(()) }
+        if self.done > self.limit { Err(self.refusal()) } else { Ok(()) }
     }
 
     #[cold]
     fn refusal(&self) -> Error {
-        let limit = format!("more than the limit of {} million steps", WORK_LIMIT / 1_000_000);
+        let limit = format!("more than the limit of {} million steps", self.limit / 1_000_000);
         Error::Limit(match self.beam {
             None => format!(
                 "an exact answer would take {limit}: ask for less, or pass beam=100 for an approximate one"
@@ -291,7 +293,8 @@ pub fn best_endings(
             None => forward.run(template, &outlooks, marks, work)?,
         }
         for before in (template.tokens()..).take(MAX_ENDING) {
-            if forward.is_empty() {
+            // Under a beam, probabilities above 1 can make the gain grow without end.
+            if !(f64::MIN_POSITIVE..1e100).contains(&forward.largest_gain()) {
                 break;
             }
             forward.scale(info.refund(before));

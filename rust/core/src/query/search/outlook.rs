@@ -91,6 +91,8 @@ pub struct Outlook {
     pub exits: Vec<Exit>,
     /// By falling near bound.
     pub are_exits_sorted: bool,
+    /// How many contexts beyond the lead's own the exits' near bounds take into account.
+    pub depth: usize,
     /// For the leads above the floor: the probability with no context, times the near bound.
     pub likeliest: Vec<(f64, WordId)>,
 }

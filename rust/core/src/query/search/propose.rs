@@ -97,11 +97,11 @@ impl Proposer<'_, '_> {
     /// The leads that were seen after the last word.
     #[inline]
     fn offer_exits(&mut self, gain: f64, state: &[Context], lead: &Lead, bar: &mut Bar) {
-        let mut is_far = state.len() > 1 || state.last().is_some_and(Context::is_raw);
-        // Only a word that continues the last two words can do better than its near bound.
-        if let Some(pair) = state.get(1).filter(|pair| pair.block.capacity() < lead.exits as usize)
-        {
-            for (_, word) in self.walker.trie.children(pair.block) {
+        let longer = state.get(1 + self.before.depth);
+        let mut is_far = longer.is_some() || state.last().is_some_and(Context::is_raw);
+        // Only a word that continues the longer context can do better than its near bound.
+        if let Some(longer) = longer.filter(|it| it.block.capacity() < lead.exits as usize) {
+            for (_, word) in self.walker.trie.children(longer.block) {
                 if self.marks.lead(self.outlook, word).is_some() {
                     self.offer(word);
                 }
