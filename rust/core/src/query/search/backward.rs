@@ -3,9 +3,10 @@
 //! A lower floor takes more work here and less on the way forward, so each floor is set where the
 //! sum is least.
 
+use super::bar::Bar;
 use super::outlook::{Lead, Marks, Outlook, Reach};
 use super::template::{Part, Slot, Stretch, Template};
-use super::{Bar, WORK_LIMIT, Work};
+use super::work::{WORK_LIMIT, Work};
 use crate::query::next::backoffs;
 use crate::query::shape::WordSet;
 use crate::query::state::{Context, Walker};
@@ -212,7 +213,7 @@ impl Backward<'_, '_> {
         let slack = self.slack.powi((attested + 1).min(words.len()) as i32);
         // Once no n-gram reaches back to the gap, the state is known.
         let bound = || after.leads.first().map_or(after.floor, |last| last.reach.near);
-        let known = slack * stretch.best_ending.unwrap_or_else(bound);
+        let known = slack * stretch.best_sequel.unwrap_or_else(bound);
         let is_bridged = words.len() < walker.reach;
         let through = |bound: f64| if is_bridged { known.max(slack * bound) } else { known };
         let ratios =

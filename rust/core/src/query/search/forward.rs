@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
+use super::bar::{Bar, Found};
 use super::outlook::{Marks, Outlook};
 use super::propose::Proposer;
 use super::template::{Part, Stretch, Template};
-use super::{Bar, Found, Work};
+use super::work::Work;
 use crate::query::fill::FillOptions;
 use crate::query::shape::WordSet;
 use crate::query::state::{Context, Walker};
@@ -65,7 +66,6 @@ pub struct Forward<'a> {
     walker: Walker<'a>,
     options: FillOptions,
     pub bar: Bar,
-
     level: Level,
     spare: Level,
     scratch: [Vec<Context>; 2],
@@ -95,7 +95,6 @@ impl<'a> Forward<'a> {
             walker,
             options,
             bar,
-
             level,
             spare: Level::with_room(),
             scratch: Default::default(),

@@ -1,6 +1,6 @@
 //! Finds every word that could extend one partial fill above the bar, and few others.
 
-use super::Bar;
+use super::bar::Bar;
 use super::outlook::{Lead, Marks, Outlook};
 use super::template::Slot;
 use crate::WordId;

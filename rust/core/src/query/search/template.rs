@@ -40,7 +40,7 @@ pub struct Stretch {
     pub state: Vec<Context>,
     pub owed: f64,
     /// The gain of the best way to go on from that state, if that has been found.
-    pub best_ending: Option<f64>,
+    pub best_sequel: Option<f64>,
 }
 
 impl Stretch {

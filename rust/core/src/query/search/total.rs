@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::template::{Slot, Template};
-use super::{WORK_LIMIT, Work};
+use super::work::{WORK_LIMIT, Work};
 use crate::query::shape::WordSet;
 use crate::query::state::{Context, Walker};
 use crate::store::Block;
