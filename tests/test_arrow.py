@@ -15,6 +15,7 @@ from running import python, saved
 # Views keep a text of up to 12 bytes in place, and a longer one apart.
 TEXTS = ["download without registration", None, "скачать без", "", "red", "red", None] * 300
 LOG = {"red shoes": 5, "boots": 1}
+EVENTS = ["red shoes"] * 5 + ["boots"]
 
 
 def sliced(texts, kind):
@@ -112,6 +113,11 @@ class TestTables:
         with pytest.raises(ngramx.InputError, match=r"table.*query.*count"):
             demo.score_batch(make({"query": ["a"], "count": [1]}))
 
+    @pytest.mark.parametrize("query", [[7], [["red"]]])
+    def test_no_other_column_stands_in_for_the_query(self, make, query):
+        with pytest.raises(ngramx.InputError, match="column of strings"):
+            ngramx.count(make({"query": query, "country": ["de"]}))
+
     def test_numbers_are_no_text(self, demo, make):
         for call in demo.score_batch, ngramx.train:
             with pytest.raises(ngramx.InputError, match="column of strings"):
@@ -122,6 +128,13 @@ class TestTables:
     "make",
     [
         lambda: pd.DataFrame(LOG.items()),
+        lambda: pd.Series(EVENTS).value_counts(),
+        lambda: pd.Series(EVENTS, dtype="category").value_counts(),
+        lambda: pd.DataFrame({"query": EVENTS}).value_counts(),
+        lambda: pd.DataFrame({"query": EVENTS}).groupby("query").size(),
+        lambda: pd.DataFrame({"query": EVENTS}).groupby("query").size().reset_index(),
+        lambda: pd.DataFrame({"query": EVENTS}).groupby("query", as_index=False).size(),
+        lambda: pl.DataFrame({"query": EVENTS}).group_by("query").len(),
         lambda: pd.DataFrame({"q": list(LOG), "n": [5, 1]}).groupby("q").sum(),
         lambda: pd.DataFrame({"q": list(LOG), "n": [5, 1], "extra": [1, object()]}),
         lambda: pl.DataFrame({"q": list(LOG), "n": [5, 1], "extra": [None, None]}),

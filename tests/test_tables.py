@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import sys
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import feather
 from running import command, files, python, saved, write
 
 LOG = {"red shoes": 2304, 'a "tall" lamp': 41, "boots, size 9": 7, "сапоги": 3, "total war": 1}
@@ -188,7 +190,7 @@ def test_the_columns_stay_with_a_model_and_with_counts():
             'query\nred shoes\nboots, size 9\n\n"a, b"\nquery\n',
             ["red shoes", "boots, size 9", "a, b", "query"],
         ),
-        ("Report\n\nKeyword\nred; blue\nkeyword, research\n", ["red; blue", "keyword, research"]),
+        ("Keyword\nred; blue\nkeyword, research\n", ["red; blue", "keyword, research"]),
         ("query,\nred,\nblue,\n", ["red", "blue"]),
         ("query,position,word_count\nred shoes,4,2\n", ["red shoes"]),
         ("query,page\nkeyword,home\nred,sale\n", ["keyword", "red"]),
@@ -504,3 +506,194 @@ def test_score_answers_each_line_or_refuses(demo):
     assert command("score", "model.ngx", "log.tsv").stdout.count("\n") == 4
     done = command("score", "model.ngx", write("log.csv", "q,n\nred,1\n"), status=1)
     assert "line for line" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "retry_count",
+        "product_count",
+        "retryCount",
+        "term_count",
+        "total_hits",
+        "Clicks: Total Count",
+        "Impressions (change)",
+        "Impr. (Top) %",
+    ],
+)
+def test_a_count_of_something_else_is_no_weight(name):
+    assert read(write("log.csv", f"ts,query,{name}\n1,red,0\n2,blue,7\n")) == {"red": 1, "blue": 1}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Search Query Volume",
+        "Monthly volume",
+        "Impressioni",
+        "Impressões",
+        "Fréquence",
+        "Кол-во",
+        "Searches 2026",
+        "Частота (шт.)",
+        "count_star()",
+        "Event count",
+        "Среднее число запросов в месяц",
+        "keyword_count",
+        "size",
+        "len",
+        "0",
+    ],
+)
+@pytest.mark.parametrize("index", [False, True])
+def test_names_of_counts(name, index):
+    rows = [["", "keyword", name], [0, "red shoes", 5], [1, "boots", 1]]
+    counts = ngramx.count(write("log.csv", table(row[not index :] for row in rows)))
+    assert (dict(counts), counts.info["columns"]) == (PAIR, [{"text": "keyword", "count": name}])
+
+
+def test_a_size_among_other_columns_is_no_count():
+    assert read(write("log.csv", "query,size,colour\nboots,9,red\n")) == {"boots": 1}
+
+
+@pytest.mark.parametrize("names", [("query", "total_count"), ("raw_query", "count"), ("q", "len")])
+def test_a_partial_match_is_always_recorded(names):
+    path = parquet("log.parquet", **dict(zip(names, [["red"], [2]], strict=True)))
+    assert ngramx.count(path).info["columns"] == [{"text": names[0], "count": names[1]}]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "search_text,query_source",
+        "searchString,query_latency_ms",
+        "Häufigste Suchanfragen,Query ID",
+    ],
+)
+def test_a_column_about_the_query_is_not_its_text(header):
+    assert read(write("log.csv", f"{header}\nred,web\n")) == {"red": 1}
+
+
+@pytest.mark.parametrize("query", [[["red"]], [7]])
+def test_a_query_column_of_another_type_is_refused(query):
+    path = parquet("log.parquet", query=query, country=["de"])
+    with pytest.raises(ngramx.InputError, match=r"'query' is not a column of strings.*set text"):
+        read(path)
+    assert read(path, text="country") == {"de": 1}
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Terme de recherche,Mot clé", "Termine di ricerca,Keyword", "Termo de pesquisa,Keyword"],
+)
+def test_a_search_term_ties_with_a_keyword_in_any_language(header):
+    with pytest.raises(ngramx.InputError, match="could each be the text column"):
+        read(write("log.csv", f"{header},Impr.\nred,bid,3\n"))
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "Totale: account",
+        "Totaal:",
+        "Итого (аккаунт)",
+        "Итого и средние",
+        "Общий итог",
+        "Gesamtergebnis",
+        "Total - search terms",
+    ],
+)
+@pytest.mark.parametrize(("name", "delimiter"), [("log.csv", ","), ("log.tsv", "\t")])
+def test_totals_in_other_words(label, name, delimiter):
+    rows = [("query", "count"), ("total war", 2), ("Total-Gym", 1), (label, 90)]
+    assert read(write(name, table(rows, delimiter))) == {"total war": 2, "total-gym": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "expected"),
+    [
+        ("a.csv", "Query,Count\na,2\nb,1\nTotal,3\n" * 20, {}, {"a": 40, "b": 20}),
+        ("a.csv", "Query,Count\n" + "a,2\nb,1\nTotal,3\n" * 2, {}, {"a": 4, "b": 2}),
+        ("a.csv", "q,n\na,2\nb,1\nTotal,3\nc,1\n", {}, {"a": 2, "b": 1, "total": 3, "c": 1}),
+        ("a.csv", "ts,query\n1,a\n2,query\n" * 2, {}, {"a": 2, "query": 2}),
+        ("a.csv", "query,ts\na,1\nquery,2\n" * 2, {}, {"a": 2, "query": 2}),
+        ("a.csv", "0,1\na,2\nb,1\n" * 2, {}, {"a": 4, "b": 2}),
+        ("a.csv", ",0,1\n0,a,2\n1,b,1\n", {"text": 2, "count": 3}, {"a": 2, "b": 1}),
+        ("a.csv", "Report\n\nKeyword\na\n", {"text": "Keyword"}, {"a": 1}),
+        (
+            "a.tsv",
+            "2026-01-01\tblood count\n2026-01-02\ta\n",
+            {"text": 2},
+            {"blood count": 1, "a": 1},
+        ),
+        ("a.tsv", "2026-01-01\tkeyword\n2026-01-02\ta\n", {"text": 2}, {"keyword": 1, "a": 1}),
+        ("a.tsv", "ann\tvolume\nbob\ta\n", {"text": 2}, {"volume": 1, "a": 1}),
+        ("a.tsv", 'query\tcount\n""\t4\n"#tag x"\t2\n', {}, {"#tag x": 2}),
+        ("a.tsv", 'query\n""\n"a\tb"\n"c d"\ne\nf\n', {}, {"a b": 1, '"c d"': 1, "e": 1, "f": 1}),
+        ("a.tsv", 'query\tcount\n"12\\" pizza"\t3\n', {}, {'12" pizza': 3}),
+        ("a.csv", 'query,count\n"12\\" pizza",3\nb,1\n', {}, {'12" pizza': 3, "b": 1}),
+        ("a.csv", '"12\\" pizza",3\nb,1\n', {}, {'12" pizza': 3, "b": 1}),
+        ("a.csv", 'q,n\n"a 1\\"",3\nb,4\n"a 2\\"",5\n', {}, {'a 1"': 3, "b": 4, 'a 2"': 5}),
+        ("a.csv", 'q,n\n"a, b\\",3\n', {}, {"a, b\\": 3}),
+    ],
+)
+def test_files_as_programs_write_and_join_them(name, text, options, expected):
+    assert read(write(name, text), **options) == expected
+
+
+def test_a_header_may_come_again_far_into_a_plain_log():
+    counts = ngramx.count(write("log.tsv", ("\ufeffquery\tcount\n" + "a\t1\n" * 100_000) * 2))
+    assert (dict(counts), skipped(counts)) == ({"a": 200_000}, {"header": 2})
+
+
+def test_spark_may_first_escape_a_quote_far_in():
+    text = "query,count\n" + "a,1\n" * 300_000 + '"12\\" pizza",3\n'
+    assert read(write("log.csv", text)) == {"a": 300_000, '12" pizza': 3}
+
+
+@pytest.mark.parametrize("options", [{}, {"text": "query"}])
+@pytest.mark.parametrize("name", ["logs/0.json", "logs/2.json"])
+def test_a_json_part_may_have_only_null_queries(name, options):
+    write("logs/1.json", '{"query": "red", "count": 2}')
+    write(name, '{"count": 3}')
+    counts = ngramx.count("logs", **options)
+    assert (dict(counts), skipped(counts)) == ({"red": 2}, {"empty": 3})
+    write(name, '{"body": "blue"}')
+    with pytest.raises(ngramx.Error, match=f"^{name}: .*text.*'body'"):
+        read("logs", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "red shoes\nboots\n\nkeywords\nhats\n", 'Set text.*"lines"'),
+        ("a.txt", "3;обувь\n4;сапоги\n5;носки\n", '"csv"'),
+        ("a.tsv", 'query\nc\n"a\nb"\n', 'line 3: .*"csv"'),
+        ("a.tsv", 'ts\tquery\n1\ta\n2\t"b\tc"\n', 'line 3: .*"csv"'),
+        ("a.json", '[{"query": "a"}]', "lines=True"),
+        ("a.json", '{"query": {"0": "a"}}', "lines=True"),
+        pytest.param("a.json", json.dumps([{"query": "a"}] * 100_000), "lines=True", id="long"),
+    ],
+)
+def test_an_error_names_the_true_cause(name, text, cause):
+    with pytest.raises(ngramx.InputError, match=cause):
+        read(write(name, text))
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_an_archive_or_a_feather_file_is_named(skip):
+    with zipfile.ZipFile("log.csv.zip", "w") as archive:
+        archive.writestr("log.csv", "query\nred\n")
+    feather.write_feather(pa.table({"query": ["red"]}), "log.feather")
+    for name, cause in ("log.csv.zip", "zip archive"), ("log.feather", "Feather"):
+        with pytest.raises(ngramx.InputError, match=cause):
+            read(name, skip_bad_bytes=skip)
+
+
+def test_the_readers_are_imported_only_for_a_table():
+    code = """
+import sys, ngramx
+ngramx.train(["red"]).score_batch(["red"])
+print(*(name for name in sys.modules if name.startswith("ngramx._tables.") or name == "csv"))
+"""
+    assert python(code).stdout.split() == ["ngramx._tables.names"]

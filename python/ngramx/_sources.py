@@ -5,17 +5,20 @@ import os
 import select
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from . import _native, _options, _tasks
 from ._paths import are_paths, expand
-from ._tables import frames
-from ._tables.files import FORMATS, TableFiles
-from ._tables.names import ColumnName, CountName, Wanted
+from ._tables.names import ColumnName, CountName
 from .errors import InputError, OptionError
+
+# The readers of tables are imported when first used, since they would slow every start.
+if TYPE_CHECKING:
+    from ._tables.choice import Wanted
+    from ._tables.files import TableFiles
 
 
 class ArrowData(Protocol):
@@ -29,6 +32,7 @@ Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int] | Arrow
 _BLOCK = 256 << 10
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
 _LINE_FORMATS = ("lines", "counts-first", "counts-last")
+_TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _BY_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -69,23 +73,34 @@ class Sources:
         self.specs: list[_native.SourceSpec] = []
         self.pipes: list[_native.Pipe] = []
         self._format = _options.word_or_none("format", format)
-        if self._format not in (None, *_LINE_FORMATS, *FORMATS):
-            known = ", ".join(f'"{each}"' for each in (*_LINE_FORMATS, *FORMATS))
+        if self._format not in (None, *_LINE_FORMATS, *_TABLE_FORMATS):
+            known = ", ".join(f'"{each}"' for each in (*_LINE_FORMATS, *_TABLE_FORMATS))
             raise OptionError(f'unknown format "{format}", expected one of {known}')
         self._encoding, self._skip_bad_bytes = _options.encoding(encoding), bool(skip_bad_bytes)
         self._output, self._line_for_line, self._may_update = output, line_for_line, may_update
-        self._wanted = Wanted(text, count)
-        self._files = TableFiles(self._wanted, self._encoding, self._skip_bad_bytes, job)
+        self._text, self._count, self._job = text, count, job
         self._tables: list[Iterable[_native.Part]] = []
         self._add(source)
         if self._tables:
             # One table is read at a time, so there is one copy on disk and one DuckDB in memory.
-            self._add_pipe(_native.Pipe("parts", _in_turn(self._tables)))
-        elif self._wanted.is_given:
+            self._add_pipe(_native.Pipe("parts", _in_turn(self._tables, self._files)))
+        elif text is not None or count is not None:
             raise OptionError(
                 "text and count name the columns of a table, and the source is none. "
                 'If it is a file with columns, set format to "csv", "tsv", "jsonl" or "parquet"'
             )
+
+    @cached_property
+    def _wanted(self) -> "Wanted":
+        from ._tables.choice import Wanted
+
+        return Wanted(self._text, self._count)
+
+    @cached_property
+    def _files(self) -> "TableFiles":
+        from ._tables.files import TableFiles
+
+        return TableFiles(self._wanted, self._encoding, self._skip_bad_bytes, self._job)
 
     def _add(self, source: Any) -> None:
         if isinstance(source, CountsHandle):
@@ -96,11 +111,18 @@ class Sources:
             self._add_stream(source, str(getattr(source, "name", "the stream")))
         elif isinstance(source, Mapping):
             self._add_items(iter(source.items()))
-        elif frames.offers_arrow(data := frames.column(source)):
-            self._refuse_file_options()
-            self._tables.append(frames.read(data, self._wanted, self._skip_bad_bytes))
+        elif _is_frame(source):
+            self._add_frame(source)
         else:
-            self._add_iterable(data, may_be_paths=data is source)
+            self._add_iterable(source, may_be_paths=True)
+
+    def _add_frame(self, source: Any) -> None:
+        from ._tables import frames
+
+        if not _offers_arrow(data := frames.column_or_table(source)):
+            return self._add_iterable(data, may_be_paths=False)
+        self._refuse_file_options()
+        self._tables.append(frames.read(data, self._wanted, self._skip_bad_bytes))
 
     def _add_iterable(self, source: Any, may_be_paths: bool) -> None:
         _check_iterable("source", source)
@@ -142,7 +164,7 @@ class Sources:
         else:
             raise OptionError("encoding cannot apply to a file that is open in text mode")
         format = self._format_of(Path(name))
-        if format in FORMATS:
+        if format in _TABLE_FORMATS:
             return self._tables.append(self._files.read(name, blocks, format))
         pipe = _native.Pipe("bytes", blocks)
         self.specs.append((name, pipe, (format, self._encoding, self._skip_bad_bytes)))
@@ -173,7 +195,7 @@ class Sources:
         if format == "tsv" and (notes := self._files.plain_log(file)) is not None:
             self._tables.append(notes)
             format = "counts-last"
-        if format in FORMATS:
+        if format in _TABLE_FORMATS:
             self._tables.append(self._files.read(str(file), file, format))
         else:
             self.specs.append((file, (format, self._encoding, self._skip_bad_bytes)))
@@ -186,7 +208,7 @@ class Sources:
         format = self._format or _BY_SUFFIX.get(suffix)
         if not self._line_for_line:
             return format
-        if format in FORMATS and format != "tsv":
+        if format in _TABLE_FORMATS and format != "tsv":
             raise InputError(
                 f"{path} is a table, and this command answers line for line. Score its column "
                 'with `score_batch`, or set format to "lines" if each whole line is a query'
@@ -195,10 +217,20 @@ class Sources:
         return "counts-last" if format == "tsv" else format or "lines"
 
 
-def _in_turn(tables: list[Iterable[_native.Part]]) -> Iterator[_native.Part]:
+def _offers_arrow(data: Any) -> bool:
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+
+
+def _is_frame(data: Any) -> bool:
+    """Whether it is a library's table or column. A pandas index offers no Arrow."""
+    return _offers_arrow(data) or hasattr(data, "to_numpy")
+
+
+def _in_turn(tables: list[Iterable[_native.Part]], files: "TableFiles") -> Iterator[_native.Part]:
     """Unlike `chain`, this closes the table that is open when it is dropped."""
     for table in tables:
         yield from table
+    files.keys.check()
 
 
 def _polled_stdin(read: Callable[[], bytes]) -> Iterator[bytes]:
@@ -219,8 +251,11 @@ def refuse_overwrite(output: Path | None, source: Path) -> None:
 
 def batch(name: str, texts: Any) -> Any:
     """The texts of a batch call, as an iterable or an Arrow column."""
-    texts = frames.only_column(texts)
-    if not frames.offers_arrow(texts):
+    if _is_frame(texts):
+        from ._tables import frames
+
+        texts = frames.only_column(texts)
+    if not _offers_arrow(texts):
         _check_iterable(name, texts)
     return texts
 

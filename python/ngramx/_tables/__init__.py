@@ -1,4 +1,4 @@
 """Reads tables: files through DuckDB, and data frames through Arrow.
 
-Each reader chooses its columns with `names`, and gives the engine's parts by way of `rows`.
+Each reader chooses its columns with `choice`, and gives the engine's parts by way of `rows`.
 """

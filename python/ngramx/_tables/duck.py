@@ -20,7 +20,7 @@ TOO_WIDE = "the row has more cells than there are columns. Quote a cell that hol
 _CAUSES = {
     "Expected Number of Columns": TOO_WIDE,
     "unterminated quote": "a cell opens with a quote, and does not end with one. "
-    'If each whole line is a query, set format to "lines"',
+    'Double the quotes inside a cell. If the file has no columns, set format to "lines"',
     "Maximum line size": "longer than the limit of 1 MiB, perhaps for a quote that is never closed",
 }
 
@@ -45,9 +45,10 @@ def connect(memory: int | None = None) -> "DuckDBPyConnection":
 
 @contextmanager
 def session(
-    name: str, memory: int | None = None, line_of: Callable[[int], int] = int
+    name: str, memory: int | None = None, line_of: Callable[[int], int] = int, advice: str = ""
 ) -> Iterator["DuckDBPyConnection"]:
-    """Rewords DuckDB's errors. `line_of` gives the file's line for one that DuckDB names."""
+    """Rewords DuckDB's errors. `line_of` gives the file's line for one that DuckDB names,
+    and `advice` follows what is wrong with it."""
     import duckdb
 
     try:
@@ -65,7 +66,7 @@ def session(
         # The row itself comes before the cause, and may hold any words.
         if line := re.search(r"CSV Error on Line: (\d+)", message):
             cause = _CAUSES[max(_CAUSES, key=message.rfind)]
-            raise InputError(f"{name}, line {line_of(int(line[1]))}: {cause}") from None
+            raise InputError(f"{name}, line {line_of(int(line[1]))}: {cause}{advice}") from None
         if "Out of Memory Error" in message:
             raise BudgetError(f"{name} has rows too long for the budget: raise memory") from None
         cause = re.sub(r"^.*? Error: ", "", message.partition("\n")[0])
@@ -78,17 +79,25 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def read_cells(path: str, columns: Sequence[str], delimiter: str, quote: str, skip: int) -> str:
+def read_cells(
+    path: str,
+    columns: Sequence[str],
+    delimiter: str,
+    quote: str = "",
+    has_backslashes: bool = False,
+    skip: int = 0,
+) -> str:
     """SQL for a text file's rows. A cell that a row lacks is null.
 
     Among several columns an empty cell is not null, and a blank line gives no row.
     Nothing is left to DuckDB's sniffer, which takes all the rows above a ragged one for titles.
     """
     types = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
+    escape = "\\" if has_backslashes else quote
     # No text has a NUL by now.
     null = "chr(0)" if len(columns) > 1 else "''"
     return f"""read_csv({literal(glob.escape(path))}, columns = {{{types}}}, auto_detect = false,
-        delim = {literal(delimiter)}, quote = {literal(quote)}, escape = {literal(quote)},
+        delim = {literal(delimiter)}, quote = {literal(quote)}, escape = {literal(escape)},
         header = false, skip = {skip}, new_line = '\\n', nullstr = {null},
         null_padding = true, parallel = false, compression = 'none', hive_partitioning = false,
         max_line_size = {_MAX_LINE}, buffer_size = {4 * _MAX_LINE})"""

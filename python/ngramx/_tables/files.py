@@ -4,23 +4,22 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import _native, _options, _tasks
+from ..errors import InputError
 from . import delimited, head, jsonl, parquet
-from .names import Wanted
+from .choice import Wanted
 from .rows import Parts, note
 
-FORMATS = ("csv", "tsv", "jsonl", "parquet")
 
-
-class TableFiles(NamedTuple):
+class TableFiles:
     """Reads tables with one call's options."""
 
-    wanted: Wanted
-    encoding: str | None
-    skip_bad_bytes: bool
-    job: _native.Job
+    def __init__(
+        self, wanted: Wanted, encoding: str | None, skip_bad_bytes: bool, job: _native.Job
+    ) -> None:
+        self.wanted, self.encoding, self.skip_bad_bytes = wanted, encoding, skip_bad_bytes
+        self.job, self.keys = job, jsonl.Keys()
 
     @property
     def _layout(self) -> "_native.LayoutSpec":
@@ -48,10 +47,17 @@ class TableFiles(NamedTuple):
                     file.writelines(source)
                 yield from parquet.read(name, copy, self.wanted, self.skip_bad_bytes)
                 return
-            yield note([], bad_bytes=self._decode(name, source, copy))
+            try:
+                bad_bytes = self._decode(name, source, copy)
+            except InputError as error:
+                # One JSON document is one long line.
+                if format == "jsonl" and "line 1: longer than" in str(error):
+                    raise InputError(f"{error}. {jsonl.LINES_ADVICE}") from None
+                raise
+            yield note([], bad_bytes=bad_bytes)
             memory = _native.parser_memory(self.job)
             if format == "jsonl":
-                yield from jsonl.read(name, copy, self.wanted, memory)
+                yield from jsonl.read(name, copy, self.wanted, memory, self.keys)
             else:
                 yield from delimited.read(name, copy, self.wanted, memory, format == "tsv")
 

@@ -7,14 +7,10 @@ from typing import Any
 from .. import _native
 from ..errors import Error, InputError
 from . import duck
-from .names import Choice, Wanted
+from .choice import Choice, Wanted
 from .rows import Parts, Positions, note, parts
 
 _PLACE = "the table"
-
-
-def offers_arrow(data: Any) -> bool:
-    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
 
 
 def _is(data: Any, library: str, kind: str) -> bool:
@@ -24,7 +20,7 @@ def _is(data: Any, library: str, kind: str) -> bool:
 
 
 def column(data: Any) -> Any:
-    """A pandas column as a list if it holds Python objects already, and all else as it is."""
+    """A pandas column as an iterable if it holds Python objects already, and all else as it is."""
     if _is(data, "polars", "Series"):
         return _typed(data.to_frame()).to_series()
     if _is(data, "pandas", "Index"):
@@ -32,7 +28,21 @@ def column(data: Any) -> Any:
     if not _is(data, "pandas", "Series"):
         return data
     has_objects = data.dtype == object or getattr(data.dtype, "storage", "") == "python"
-    return data.tolist() if has_objects or not find_spec("pyarrow") else data
+    if has_objects:
+        # Unlike a list, this takes no pass over the strings.
+        return data.to_numpy()
+    return data if find_spec("pyarrow") else data.tolist()
+
+
+def column_or_table(data: Any) -> Any:
+    """The same, but pandas numbers indexed by text, as from `value_counts`, are a table."""
+    if _is(data, "pandas", "Series") and data.dtype.kind in "iuf":
+        if data.index.nlevels > 1:
+            return data.to_frame("count")
+        labels = data.index.get_level_values(0)
+        if labels.dtype.kind in "OU":
+            return sys.modules["pandas"].DataFrame({"query": labels, "count": data.array})
+    return column(data)
 
 
 def only_column(data: Any) -> Any:

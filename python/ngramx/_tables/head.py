@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from statistics import multimode
 from typing import NamedTuple
 
 from .. import _native
 from ..errors import InputError
+from .choice import PARTIAL, WHOLE, Choice, Wanted
 from .duck import NO_DELIMITER
-from .names import PARTIAL, WHOLE, Choice, Wanted
 
 BYTES = 64 << 10
 _MAX_TITLES = 30
@@ -18,6 +19,7 @@ _ROWS = 200
 # A comma comes after those that queries and counts seldom hold.
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t;,]*', re.IGNORECASE)
+_NUMBER_OR_TIME = re.compile(r"\s*\d[-\d\s/.:+TZ]*")
 
 
 class Row(NamedTuple):
@@ -34,6 +36,8 @@ class Row(NamedTuple):
 class Dialect(NamedTuple):
     delimiter: str
     quote: str
+    has_backslashes: bool = False
+    """Whether a quote inside quotes follows a backslash, and is not doubled."""
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
         """Ends early at a cell that is too long for `csv`, which is no header's."""
@@ -41,6 +45,7 @@ class Dialect(NamedTuple):
             lines,
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar="\\" if self.has_backslashes else None,
         )
         line = 0
         with suppress(csv.Error):
@@ -51,7 +56,8 @@ class Dialect(NamedTuple):
 class Shape(NamedTuple):
     dialect: Dialect
     choice: Choice
-    has_header: bool
+    header: Sequence[str]
+    """Empty if there is none."""
     titles: int
     lines_above: int
     """The lines before the first row: the header, and the titles and blanks above it."""
@@ -65,7 +71,9 @@ class _Reading(NamedTuple):
     rows: list[Row]
 
 
-def find(name: str, lines: Sequence[str], wanted: Wanted, is_tsv: bool) -> Shape | None:
+def find(
+    name: str, lines: Sequence[str], wanted: Wanted, is_tsv: bool, has_backslashes: bool = False
+) -> Shape | None:
     """The shape of a file that starts with these lines, or `None` if they are all blank."""
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
     lines = ["", *lines[1:_ROWS]] if hint else lines[:_ROWS]
@@ -73,7 +81,7 @@ def find(name: str, lines: Sequence[str], wanted: Wanted, is_tsv: bool) -> Shape
     def reading(delimiter: str) -> _Reading:
         # In a log with tabs, quotes are part of the query.
         is_raw = is_tsv and delimiter in ("\t", NO_DELIMITER) and not _is_quoted(lines)
-        dialect = Dialect(delimiter, "" if is_raw else '"')
+        dialect = Dialect(delimiter, "" if is_raw else '"', has_backslashes)
         return _Reading(dialect, [row for row in dialect.rows(lines) if row.width])
 
     readings = [reading(delimiter) for delimiter in (hint[1] if hint else _DELIMITERS)]
@@ -89,20 +97,29 @@ def find(name: str, lines: Sequence[str], wanted: Wanted, is_tsv: bool) -> Shape
         (dialect, rows), at = found
         names = [cell.strip() for cell in rows[at].cells]
         choice = wanted.choose(f"{name}, line {rows[at].first_line}", names)
-        return Shape(dialect, choice, True, at + bool(hint), rows[at].last_line, rows[at + 1 :])
+        return Shape(dialect, choice, names, at + bool(hint), rows[at].last_line, rows[at + 1 :])
 
     split = (each for each in readings if _usual(len(row.cells) for row in each.rows) > 1)
     dialect, rows = pairs or next(split, whole_lines)
     titles = _titles_above_pairs(rows) if pairs else 0
     lines_above = rows[titles - 1].last_line if titles else int(bool(hint))
     rows = rows[titles:]
+    header = rows[0].cells if _is_numbering(rows[0]) and len(rows) > 1 else []
+    if header:
+        lines_above, rows = rows[0].last_line, rows[1:]
     width = 2 if pairs else _usual(len(row.cells) for row in rows)
     first = next((row for row in rows if len(row.cells) >= width), rows[0])
     is_plain_pair = pairs and not "".join(first.cells[1:2]).strip()[:1].isalpha()
     if not is_plain_pair and (wanted.text is None or wanted.names_text):
         raise _no_header(name, first, wanted)
     choice = wanted.choose(name, [str(at + 1) for at in range(width)])
-    return Shape(dialect, choice, False, titles + bool(hint), lines_above, rows)
+    return Shape(dialect, choice, header, titles + bool(hint), lines_above, rows)
+
+
+def _is_numbering(row: Row) -> bool:
+    """Whether it is the header that pandas gives to columns with no names, after any index."""
+    cells = row.cells if row.cells[0] else row.cells[1:]
+    return len(cells) > 1 and cells == [str(at) for at in range(len(cells))]
 
 
 def _usual(widths: Iterable[int]) -> int:
@@ -148,14 +165,21 @@ def _rank(rows: Sequence[Row], at: int, wanted: Wanted) -> int:
         return 0 if has_data_above else text + count
     if not text + count or any(each.width >= row.width for each in above if each.width > 1):
         return 0
-    # "keyword,15" is a query and its count, and "Keyword,2024,2025" is a header.
+    # In a log with no header, a query may happen to be a usual name.
+    is_query = not text and any(
+        wanted.text == str(n) and wanted.matches([cell])[1] for n, cell in enumerate(row.cells, 1)
+    )
+    if is_query or (_NUMBER_OR_TIME.fullmatch(row.cells[0]) and not wanted.names_text):
+        return 0
+    # "keyword,15" is a query and its count, and "Keyword,2024,2025" is a header. So is
+    # "query,0", as pandas names a group's size.
     is_sure = text == WHOLE and (wanted.names_text or row.width > 2)
-    if not is_sure and any(map(_native.is_count, row.cells)):
+    if not is_sure and any(_native.is_count(cell) for cell in row.cells if cell != "0"):
         return 0
     if not below:
         return text + count if at == 0 else 0
     is_split = _usual(len(each.cells) for each in below) > 1
-    is_wide = row.width >= _usual(each.width for each in below)
+    is_wide = row.width >= min(multimode(each.width for each in below))
     return text + count if is_split and is_wide and (row.width > 1 or text == WHOLE) else 0
 
 
@@ -164,10 +188,9 @@ def _lone_header(reading: _Reading, wanted: Wanted) -> tuple[_Reading, int] | No
     for at, row in enumerate(reading.rows[:_MAX_TITLES]):
         name = row.cells[0].strip()
         match, _ = wanted.matches([name])
-        # Lower down, "keyword" is a query unless a blank line sets it apart.
-        is_first = at == 0 or _after_blanks(reading.rows) == [at]
         is_name = match == WHOLE or (match and at == 0 and re.fullmatch(r"\w+", name))
-        if is_name and (is_first or wanted.names_text):
+        # Lower down, "keyword" may as well be a query as a header under titles.
+        if is_name and (at == 0 or wanted.names_text):
             return reading, at
     return None
 

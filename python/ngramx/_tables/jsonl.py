@@ -3,23 +3,39 @@
 from pathlib import Path
 
 from .. import _native
+from ..errors import Error
 from . import duck
-from .names import Wanted
+from .choice import Wanted
 from .rows import Parts, Positions, note, parts
 
+LINES_ADVICE = 'Save one object on each line, as pandas does with orient="records", lines=True'
 _NOT_AN_OBJECT = (
-    "expected one whole JSON object on the line. If each whole line is a query, "
-    'set format to "lines"'
+    f"expected one whole JSON object on the line. {LINES_ADVICE}. "
+    'If each whole line is a query, set format to "lines"'
 )
 
 
-def read(name: str, copy: Path, wanted: Wanted, memory: int) -> Parts:
+class Keys:
+    """Of all a source's files. Spark leaves out nulls, so one part may have no key for the text."""
+
+    def __init__(self) -> None:
+        self.beside_text: set[str] = set()
+        self.without_text: list[tuple[list[str], Error]] = []
+
+    def check(self) -> None:
+        """A file with no text must have only keys that the others show to be something else."""
+        for keys, error in self.without_text:
+            if not self.beside_text.issuperset(keys):
+                raise error
+
+
+def read(name: str, copy: Path, wanted: Wanted, memory: int, seen: Keys) -> Parts:
     """`copy` is the file as plain UTF-8."""
     # DuckDB's JSON reader passes over blank lines, and its rows would lose their numbers.
     objects = f"""(
         SELECT line, CASE WHEN starts_with(ltrim(line, e' \\t'), '{{') AND json_valid(line)
             THEN line END AS object
-        FROM {duck.read_cells(str(copy), ["line"], duck.NO_DELIMITER, "", 0)})"""
+        FROM {duck.read_cells(str(copy), ["line"], duck.NO_DELIMITER)})"""
     malformed = f"""WHEN object IS NULL AND trim(line, e' \\t') != ''
         THEN {duck.literal(_NOT_AN_OBJECT)}"""
     with duck.session(name, memory) as session:
@@ -28,10 +44,18 @@ def read(name: str, copy: Path, wanted: Wanted, memory: int) -> Parts:
         keys = sorted(key for (key,) in found)
         query, has_totals = f"SELECT '', '', CASE {malformed} END FROM {objects}", len(keys) > 1
         if keys:
-            choice = wanted.choose(name, keys)
-            yield note(choice.record())
+            if wanted.finds_text(keys):
+                seen.beside_text.update(keys)
+                choice = wanted.choose(name, keys)
+                yield note(choice.record())
+            else:
+                seen.without_text.append((keys, wanted.no_text(name, keys)))
+                keys = [*keys, wanted.text or "query"]
+                choice = wanted.choose(name, keys)
             pointers = ", ".join(_pointer(keys[at]) for at in choice.used)
-            nested = duck.literal(f"{keys[choice.text]!r} holds a list or an object, and not text")
+            nested = duck.literal(
+                f"{keys[choice.text]!r} holds a list or an object, and not text. {LINES_ADVICE}"
+            )
             # A number's point never separates groups, as it may in a string.
             query = f"""
                 SELECT cells[1] ->> '$',

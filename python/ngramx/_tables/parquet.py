@@ -7,7 +7,7 @@ from pathlib import Path
 from .. import _native
 from ..errors import InputError
 from . import duck, frames
-from .names import Wanted
+from .choice import Wanted
 from .rows import Parts, Positions
 
 _TEXT_TYPES = ("VARCHAR", "BLOB")

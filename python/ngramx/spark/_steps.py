@@ -12,7 +12,7 @@ from pyspark import Broadcast, TaskContext
 
 from .. import _native, _options, _tasks
 from .._tables import frames
-from .._tables.names import Choice
+from .._tables.choice import Choice
 from .._tables.rows import Positions
 
 # `number` is a parcel's place among those that its step sent.

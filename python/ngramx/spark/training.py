@@ -12,7 +12,8 @@ from pyspark.sql.types import NumericType, StringType
 
 from .. import _native, _options, _tasks
 from .._options import FilePath
-from .._tables.names import ColumnName, CountName, Wanted
+from .._tables.choice import Wanted
+from .._tables.names import ColumnName, CountName
 from ..errors import OptionError
 from ..model import Model
 from ._frames import fetch, find

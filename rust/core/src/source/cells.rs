@@ -6,8 +6,37 @@ use crate::error::excerpt;
 
 /// A point or a comma, or one of the spaces and apostrophes that locales put between thousands.
 const GROUP_MARKS: [char; 8] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
-const TOTAL_LABELS: [&str; 9] =
-    ["Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Итого", "ИТОГО", "Всего", "Gesamt"];
+/// Words that open a row of sums, and may also be queries.
+const TOTAL_WORDS: [&str; 14] = [
+    "Total",
+    "TOTAL",
+    "Totals",
+    "Totale",
+    "Totali",
+    "Totaal",
+    "Totalt",
+    "Totales",
+    "Totaux",
+    "Итого",
+    "ИТОГО",
+    "Всего",
+    "Gesamt",
+    "Summe",
+];
+/// What pivot tables and reports call their sums, and nobody searches for with these capitals.
+const TOTAL_PHRASES: [&str; 10] = [
+    "Grand Total",
+    "Grand total",
+    "Total général",
+    "Total general",
+    "Total Geral",
+    "Totale complessivo",
+    "Gesamtergebnis",
+    "Gesamtsumme",
+    "Общий итог",
+    "Итого и средние",
+];
+const TOTAL_INITIALS: [char; 6] = ['T', 'G', 'S', 'И', 'В', 'О'];
 
 /// The number in a cell, which may group its digits in threes. An empty cell counts once.
 #[inline]
@@ -60,37 +89,46 @@ pub(super) fn is_number(text: &str) -> bool {
 }
 
 /// Whether a cell opens a report's row of sums, as "Total: Account" does. The capital and the
-/// colon tell it from queries such as "total war".
+/// punctuation tell it from queries such as "total war" and "Total-Gym".
 #[inline]
 pub fn is_total(cell: &str) -> bool {
-    after_total(cell).any(|rest| rest.trim_start().starts_with(':'))
+    let is_marked = |rest: &str| {
+        rest.trim_start().starts_with(':')
+            || [" (", " - ", " – ", " — "].iter().any(|mark| rest.starts_with(mark))
+    };
+    after(&TOTAL_WORDS, cell).any(is_marked)
+        || after(&TOTAL_PHRASES, cell).any(|rest| rest.trim().is_empty() || is_marked(rest))
 }
 
 /// Whether a cell is a bare "Total", which only its count can tell from a query.
 #[inline]
 pub fn may_be_total(cell: &str) -> bool {
-    after_total(cell).any(|rest| rest.trim().is_empty())
+    after(&TOTAL_WORDS, cell).any(|rest| rest.trim().is_empty())
 }
 
 #[inline]
-fn after_total(cell: &str) -> impl Iterator<Item = &str> {
+fn after<'a>(labels: &'a [&str], cell: &'a str) -> impl Iterator<Item = &'a str> {
     let cell = cell.trim_ascii_start();
-    let labels = if cell.starts_with(['T', 'G', 'И', 'В']) { &TOTAL_LABELS[..] } else { &[] };
+    let labels = if cell.starts_with(TOTAL_INITIALS) { labels } else { &[] };
     labels.iter().filter_map(move |label| cell.strip_prefix(label))
 }
 
-/// Undoes a spreadsheet's quoting in a tab-separated row. Quotes around a phrase are also search
-/// syntax, so they go only if the query has doubled quotes inside or the count is quoted too.
+/// Undoes a writer's quoting in a tab-separated row. Quotes around a phrase are also search
+/// syntax, so they go only if a writer had cause to add them, or the count is quoted too.
 #[inline]
 pub fn unquote<'a>(text: &'a str, count: &'a str, room: &'a mut String) -> (&'a str, &'a str) {
     let inside = |cell: &'a str| cell.strip_prefix('"')?.strip_suffix('"');
     let bare_count = inside(count);
-    let is_cell = |text: &&str| {
-        text.split("\"\"").all(|part| !part.contains('"'))
-            && (text.contains('"') || bare_count.is_some())
-    };
     let count = bare_count.unwrap_or(count);
-    let Some(text) = inside(text).filter(is_cell) else { return (text, count) };
-    *room = text.replace("\"\"", "\"");
-    (room, count)
+    let Some(bare) = inside(text) else { return (text, count) };
+    // DuckDB quotes a cell that has a `#`, which might be taken for a comment.
+    let has_cause = bare.is_empty() || bare.contains(['"', '\t', '#']) || bare_count.is_some();
+    let escapes_all = |escape: &&str| bare.split(escape).all(|part| !part.contains('"'));
+    match ["\"\"", "\\\""].into_iter().find(escapes_all) {
+        Some(escape) if has_cause => {
+            *room = bare.replace(escape, "\"");
+            (room, count)
+        }
+        _ => (text, count),
+    }
 }

@@ -63,25 +63,26 @@ pub enum Row<'a> {
 }
 
 impl Format {
-    /// `room` holds a query that is not in the line as it stands.
+    /// `room` holds a query that is not in the line as it stands. The file's `first_line` may
+    /// be a header, which files joined by `cat` repeat.
     #[inline]
     pub(super) fn parse<'a>(
         self,
         line: &'a str,
-        is_first: bool,
+        first_line: &str,
         room: &'a mut String,
     ) -> Result<Row<'a>, String> {
         if self == Self::Lines {
             Ok(Row::Query(line, 1))
         } else {
-            self.parse_counted(line, is_first, room)
+            self.parse_counted(line, first_line, room)
         }
     }
 
     fn parse_counted<'a>(
         self,
         line: &'a str,
-        is_first: bool,
+        first_line: &str,
         room: &'a mut String,
     ) -> Result<Row<'a>, String> {
         let trimmed = line.trim_ascii();
@@ -112,7 +113,7 @@ impl Format {
         }
         match parse_count(count) {
             Ok(weight) => Ok(Row::Query(text, weight)),
-            Err(_) if is_first && is_name(count) && !is_number(text.trim_ascii()) => {
+            Err(_) if line == first_line && is_name(count) && !is_number(text.trim_ascii()) => {
                 Ok(Row::Skipped(line, Skip::Header))
             }
             Err(cause) => Err(cause),
@@ -167,7 +168,7 @@ fn table_doubt(lines: &[&str], has_columns: bool) -> Option<&'static str> {
     // In prose a space follows a comma.
     let has_cells = |line: &str| {
         let mut cells = line.split([',', ';']).skip(1).map(|cell| cell.trim_start_matches('"'));
-        cells.any(|cell| cell.starts_with(|first: char| first.is_ascii_alphanumeric()))
+        cells.any(|cell| cell.starts_with(char::is_alphanumeric))
     };
     if lines.iter().all(|line| line.starts_with("{\"") && line.trim_ascii_end().ends_with('}')) {
         Some("seems to hold JSON. Set format to \"jsonl\" to read it as a table")

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memchr_iter, memrchr2};
 
@@ -22,6 +22,8 @@ struct Origin {
     layout: Layout,
     /// Queries from Python may hold a NUL. In any other file it means a wrong encoding.
     is_counts: bool,
+    /// Set before any block is parsed.
+    first_line: OnceLock<String>,
 }
 
 impl Origin {
@@ -50,7 +52,7 @@ pub struct Lines {
 impl Lines {
     /// Reads a plain or compressed file. `name` is for messages.
     pub fn new(name: String, bytes: Box<dyn Read + Send>, layout: Layout) -> Result<Self> {
-        let mut origin = Origin { name, layout, is_counts: false };
+        let mut origin = Origin { name, layout, ..Origin::default() };
         let (bytes, encoding) =
             decode(bytes, layout.encoding).map_err(|error| origin.read_error(error))?;
         origin.layout.encoding = encoding;
@@ -60,7 +62,7 @@ impl Lines {
     /// Reads the text of a counts file.
     pub(crate) fn of_counts(name: String, bytes: Bytes) -> Self {
         let layout = Layout { format: Some(Format::CountsFirst), ..Layout::default() };
-        Self::start(Origin { name, layout, is_counts: true }, bytes)
+        Self::start(Origin { name, layout, is_counts: true, ..Origin::default() }, bytes)
     }
 
     fn start(origin: Origin, bytes: Bytes) -> Self {
@@ -116,6 +118,11 @@ impl Lines {
         self.carry.clear();
         self.carry.extend_from_slice(&text.bytes()[end..]);
         text.truncate(end);
+        self.origin.first_line.get_or_init(|| {
+            let line = text.bytes().split(|byte| matches!(byte, b'\n' | b'\r')).next();
+            let line = String::from_utf8_lossy(line.unwrap_or_default());
+            line.trim_start_matches(BYTE_ORDER_MARK).into()
+        });
         (block.origin, block.first_line) = (self.origin.clone(), self.lines_read + 1);
         self.lines_read += count_line_ends(text.bytes());
         Ok(end > 0)
@@ -124,6 +131,21 @@ impl Lines {
 
 fn is_text(bytes: &[u8]) -> bool {
     simdutf8::basic::from_utf8(bytes).is_ok() && memchr(0, bytes).is_none()
+}
+
+/// What to say of a file that starts with these bytes, if no encoding would make it text.
+fn other_format(bytes: &[u8]) -> Option<&'static str> {
+    let cause = match bytes {
+        [b'P', b'A', b'R', b'1', ..] => "this is Parquet: set format to \"parquet\"",
+        [b'P', b'K', 3, 4, ..] => "this is a zip archive: unpack it, or save a workbook as CSV",
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [b'F', b'E', b'A', b'1', ..] => {
+            "this is a Feather (Arrow) file: save it as Parquet, or pass it as a data frame"
+        }
+        _ if bytes.get(257..262) == Some(b"ustar") => "this is a tar archive: unpack it",
+        _ => return None,
+    };
+    // Text may start with the same letters, but would have no NUL.
+    memchr(0, bytes).map(|_| cause)
 }
 
 fn count_line_ends(bytes: &[u8]) -> u64 {
@@ -152,6 +174,11 @@ impl Block {
     #[inline]
     pub fn for_each(&mut self, mut each: impl FnMut(Row) -> Result<(), String>) -> Result<()> {
         let skips_bad_bytes = self.origin.layout.skips_bad_bytes;
+        if self.first_line == 1
+            && let Some(cause) = other_format(self.text.bytes())
+        {
+            return Err(self.origin.error(1, cause.into()));
+        }
         if skips_bad_bytes && !is_text(self.text.bytes()) {
             self.mark_bad_lines();
         }
@@ -159,6 +186,7 @@ impl Block {
         let text = self.checked()?;
         let format = self.format(text)?;
         let (mut start, mut number, mut room) = (0, self.first_line, String::new());
+        let first_line = self.origin.first_line.get().map_or("", String::as_str);
         let unended = (!text.ends_with(['\n', '\r'])).then_some(text.len());
         for end in self.ends.iter().map(|&end| end as usize).chain(unended) {
             if end < start {
@@ -171,7 +199,7 @@ impl Block {
             } else if skips_bad_bytes && line == BAD_LINE {
                 Ok(Row::Skipped("", Skip::BadBytes))
             } else {
-                format.parse(line, number == 1, &mut room)
+                format.parse(line, first_line, &mut room)
             };
             row.and_then(&mut each).map_err(|cause| self.origin.error(number, cause))?;
             start = end + 1 + usize::from(text.as_bytes()[end..].starts_with(b"\r\n"));
@@ -206,9 +234,6 @@ impl Block {
             }
             (_, Err(at)) => (at, "a byte".into()),
         };
-        if self.first_line == 1 && bytes.starts_with(b"PAR1") {
-            return Err(self.origin.error(1, "this is Parquet: set format to \"parquet\"".into()));
-        }
         let cause = format!(
             "{found} is not valid {} text. If the file is text, set encoding to the one it was saved in. To leave such lines out, set skip_bad_bytes",
             encoding.name()

@@ -18,8 +18,8 @@ pub struct TableRules {
     pub is_report: bool,
     /// The cells were split at tabs alone, and may still be in a spreadsheet's quotes.
     pub has_quotes: bool,
-    /// The text and count cells of the header, which files joined by `cat` repeat.
-    pub header: Option<(String, String)>,
+    /// The text, count and label cells of the header, which files joined by `cat` repeat.
+    pub header: Option<[String; 3]>,
 }
 
 /// A row's count, as its column holds it.
@@ -36,7 +36,7 @@ pub struct Cells<'a> {
     pub text: &'a str,
     /// Its count.
     pub count: Count<'a>,
-    /// The row's first cell, where a report labels its sums.
+    /// The first of the row's other cells, where a report labels its sums.
     pub label: &'a str,
     /// What is wrong with the row's shape, which a row of sums is forgiven.
     pub fault: Option<&'a str>,
@@ -48,12 +48,32 @@ pub struct Table {
     rules: TableRules,
     batch: Batch,
     room: String,
-    /// Bare "Total" rows, which wait for the sum of the others.
-    doubtful: Vec<(String, u64)>,
+    /// Bare "Total" rows, which wait for the sum of the others, and whether each is the sum of
+    /// the rows since the one before.
+    doubtful: Vec<(String, u64, bool)>,
+    since_header: Sum,
+    since_total: Sum,
+}
+
+/// Of some rows' counts.
+#[derive(Default)]
+struct Sum {
     rows: u64,
-    sum: u128,
+    counts: u128,
     /// A report's sum leaves these out, and here they count once.
     empty_counts: u128,
+}
+
+impl Sum {
+    fn add(&mut self, weight: u64, has_no_count: bool) {
+        self.rows += 1;
+        self.counts += u128::from(weight);
+        self.empty_counts += u128::from(has_no_count);
+    }
+
+    fn is(&self, weight: u64) -> bool {
+        self.rows > 1 && [self.counts, self.counts - self.empty_counts].contains(&weight.into())
+    }
 }
 
 impl Table {
@@ -66,6 +86,18 @@ impl Table {
     #[inline]
     pub fn push(&mut self, Cells { text, count, label, fault }: Cells) -> Result<(), String> {
         let (rules, skipped) = (&self.rules, &mut self.batch.intake.skipped);
+        let (cell, number) = match count {
+            Count::Cell(cell) => (cell, None),
+            Count::Number(number) => ("", Some(number)),
+        };
+        let is_header = |names: &[String; 3]| {
+            names.iter().zip([text, cell, label]).all(|(name, cell)| name == cell.trim_ascii())
+        };
+        if rules.header.as_ref().is_some_and(is_header) {
+            skipped.header += 1;
+            self.end_report();
+            return Ok(());
+        }
         // Beside a label in another column, a report leaves the query out or writes "--".
         let label =
             if label.is_empty() || text.contains(char::is_alphanumeric) { text } else { label };
@@ -78,28 +110,20 @@ impl Table {
         if let Some(fault) = fault {
             return Err(fault.into());
         }
-        let (cell, number) = match count {
-            Count::Cell(cell) => (cell, None),
-            Count::Number(number) => ("", Some(number)),
-        };
         let (text, cell) =
             if rules.has_quotes { unquote(text, cell, &mut self.room) } else { (text, cell) };
-        if rules.header.as_ref().is_some_and(|names| names.1 == cell && names.0 == text) {
-            skipped.header += 1;
-            return Ok(());
-        }
         let weight = number.map_or_else(|| parse_count(cell), Ok)?;
         if text.len() > MAX_LINE {
             return Err(too_long());
         }
         if is_bare_total && self.doubtful.len() < MAX_DOUBTFUL {
-            self.doubtful.push((text.into(), weight));
+            let is_sum = std::mem::take(&mut self.since_total).is(weight);
+            self.doubtful.push((text.into(), weight, is_sum));
             return Ok(());
         }
         if rules.is_report && !text.is_empty() {
-            self.rows += 1;
-            self.sum += u128::from(weight);
-            self.empty_counts += u128::from(has_no_count);
+            self.since_header.add(weight, has_no_count);
+            self.since_total.add(weight, has_no_count);
         }
         self.batch.push(text, weight);
         Ok(())
@@ -117,14 +141,21 @@ impl Table {
 
     /// The last queries, once every row has been added.
     pub fn finish(mut self) -> Batch {
-        let sums = [self.sum, self.sum - self.empty_counts];
-        for (text, weight) in self.doubtful {
-            if self.rows > 1 && sums.contains(&weight.into()) {
+        self.end_report();
+        self.batch
+    }
+
+    fn end_report(&mut self) {
+        let (all, rest) =
+            (std::mem::take(&mut self.since_header), std::mem::take(&mut self.since_total));
+        // Reports may be joined without their headers, and then each ends in its own sum.
+        let are_all_sums = rest.rows == 0 && self.doubtful.iter().all(|&(.., is_sum)| is_sum);
+        for (text, weight, _) in self.doubtful.drain(..) {
+            if are_all_sums || all.is(weight) {
                 self.batch.intake.skipped.total += 1;
             } else {
                 self.batch.push(&text, weight);
             }
         }
-        self.batch
     }
 }
