@@ -201,3 +201,12 @@ def test_ngrams_stream_in_batches_to_any_reader():
 
 def test_an_order_with_no_ngrams_is_an_empty_table():
     assert ngramx.train(["red"]).ngrams(5).to_arrow().shape == (0, 2)
+
+
+def test_a_dictionary_scores_as_its_rows_whatever_its_chunks_are(demo):
+    values = pa.array(["how to", None, "download without ads", "never used"])
+    keys = [[0, 2, None, 1, 0, 2], [2], [0] * 9, []]
+    chunks = [pa.DictionaryArray.from_arrays(pa.array(it, pa.int8()), values) for it in keys]
+    for column in pa.chunked_array(chunks), chunks[0].slice(1), pa.table({"q": chunks[2]})["q"]:
+        expected = demo.score_batch(column.to_pylist())
+        np.testing.assert_array_equal(demo.score_batch(column), expected)

@@ -1,7 +1,7 @@
 //! Runs a batch call. Helper threads start on the first strings while Python's reads the rest.
 
 use std::cell::RefCell;
-use std::iter::Enumerate;
+
 use std::time::Instant;
 
 use crossbeam_channel::unbounded;
@@ -30,33 +30,43 @@ fn recycle(mut part: Batch) {
     });
 }
 
-enum Texts<'py> {
-    Items(Enumerate<Bound<'py, PyIterator>>),
+pub enum Texts<'py> {
+    /// With the number that have been read.
+    Items(Bound<'py, PyIterator>, usize),
     Column(Python<'py>, TextColumn),
 }
 
 impl<'py> Texts<'py> {
-    fn new(texts: &Bound<'py, PyAny>) -> PyResult<Self> {
+    /// `texts` is an iterable or an Arrow column.
+    pub fn new(texts: &Bound<'py, PyAny>) -> PyResult<Self> {
         let column = if texts.is_instance_of::<PyList>() { None } else { TextColumn::open(texts)? };
         Ok(match column {
             Some(column) => Self::Column(texts.py(), column),
-            None => Self::Items(texts.try_iter()?.enumerate()),
+            None => Self::Items(texts.try_iter()?, 0),
         })
+    }
+
+    fn py(&self) -> Python<'py> {
+        match self {
+            Self::Items(items, _) => items.py(),
+            Self::Column(py, _) => *py,
+        }
     }
 
     /// The next part, and whether there may be more.
     fn read(&mut self, size: usize) -> PyResult<(Batch, bool)> {
         let mut part = SPARES.with_borrow_mut(Vec::pop).unwrap_or_default();
-        let items = match self {
-            Self::Items(items) => items,
+        let (items, read) = match self {
+            Self::Items(items, read) => (items, read),
             Self::Column(py, column) => {
                 let more = column.read(*py, &mut part, size, size * BYTES_AN_ITEM)?;
                 return Ok((part, more));
             }
         };
-        for (index, item) in items {
+        for item in items {
             let item = item?;
-            let text = text_or_null(&item).map_err(|cause| bad_item(index + 1, cause))?;
+            *read += 1;
+            let text = text_or_null(&item).map_err(|cause| bad_item(*read, cause))?;
             part.push(text.unwrap_or(""), text.is_some().into());
             if part.len() == size || part.bytes() >= size * BYTES_AN_ITEM {
                 return Ok((part, true));
@@ -66,16 +76,15 @@ impl<'py> Texts<'py> {
     }
 }
 
-/// Gives `work` parts of up to `size` texts, in which a null has weight zero. `texts` is an
-/// iterable or an Arrow column.
+/// Gives `work` parts of up to `size` texts, in which a null has weight zero.
 pub fn map<R: Send>(
-    texts: &Bound<PyAny>,
+    mut texts: Texts,
     size: usize,
     threads: Option<usize>,
     work: impl Fn(&Batch) -> ngramx::Result<R> + Sync,
     mut keep: impl FnMut(R) -> PyResult<()>,
 ) -> PyResult<()> {
-    let (py, mut texts) = (texts.py(), Texts::new(texts)?);
+    let py = texts.py();
     let threads = threads.unwrap_or_else(ngramx::default_threads);
 
     loop {

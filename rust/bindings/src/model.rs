@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
 use crate::arrow::{self, ArrowStream};
+use crate::batch::Texts;
 use crate::convert::{InputError, choice, raise, to_json};
 use crate::pipe::{SourceSpec, sources};
 use crate::task::{Job, TICK, Task};
@@ -83,21 +84,26 @@ impl Model {
         eos: bool,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let mut parts = Vec::new();
-        batch::map(
-            texts,
-            SCORE_PART,
-            threads,
-            |part| score_part(&self.0, part, Edges { bos, eos }),
-            |part| {
+        let (py, mut texts, mut parts) = (texts.py(), Texts::new(texts)?, Vec::new());
+        let score = |texts, parts: &mut Vec<Vec<f64>>| {
+            let work = |part: &Batch| score_part(&self.0, part, Edges { bos, eos });
+            batch::map(texts, SCORE_PART, threads, work, |part| {
                 parts.push(part);
                 Ok(())
-            },
-        )?;
-        if let [scores] = &parts[..] {
-            return Ok(PyArray1::from_slice(texts.py(), scores));
+            })
+        };
+        while let Texts::Column(_, column) = &mut texts
+            && let Some((values, dictionary)) = column.take_dictionary(py)?
+        {
+            let mut scores = Vec::new();
+            score(Texts::Column(py, values), &mut scores)?;
+            parts.push(arrow::look_up(&dictionary, &scores.concat()));
         }
-        let array = PyArray1::zeros(texts.py(), parts.iter().map(Vec::len).sum::<usize>(), false);
+        score(texts, &mut parts)?;
+        if let [scores] = &parts[..] {
+            return Ok(PyArray1::from_slice(py, scores));
+        }
+        let array = PyArray1::zeros(py, parts.iter().map(Vec::len).sum::<usize>(), false);
         array
             .readwrite()
             .as_slice_mut()?
@@ -216,7 +222,7 @@ impl Model {
                 .transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
-        batch::map(patterns, fill_part(k), threads, work, |part| {
+        batch::map(Texts::new(patterns)?, fill_part(k), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
                 lists.append(fills.map(|fills| fill::to_list(py, &self.0, fills)).transpose()?)
             })

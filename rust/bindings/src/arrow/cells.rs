@@ -37,6 +37,16 @@ fn decoded<'a, T: 'a>(
     }
 }
 
+/// For each row of a dictionary, the score of its value. A null is NaN.
+pub fn look_up(dictionary: &dyn Array, scores: &[f64]) -> Vec<f64> {
+    let score =
+        |key: Option<usize>| key.and_then(|key| scores.get(key)).copied().unwrap_or(f64::NAN);
+    downcast_dictionary_array! {
+        dictionary => dictionary.keys_iter().map(score).collect(),
+        _ => unreachable!("only a dictionary is looked up"),
+    }
+}
+
 pub fn is_text(kind: &DataType) -> bool {
     match kind {
         DataType::Dictionary(_, values) => is_text(values),

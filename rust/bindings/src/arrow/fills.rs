@@ -54,7 +54,7 @@ pub fn fill_table(
 ) -> PyResult<(ArrowStream, usize)> {
     let (mut batches, mut before, mut len) = (Vec::new(), 0, 0);
     batch::map(
-        patterns,
+        batch::Texts::new(patterns)?,
         part,
         threads,
         |part| fill_part(model, part, options),

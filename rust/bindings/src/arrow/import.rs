@@ -78,7 +78,11 @@ impl Cursor {
     pub fn new(input: &ArrowInput) -> PyResult<Self> {
         let arrays = input.arrays.lock().unwrap_or_else(PoisonError::into_inner).take();
         let arrays = arrays.ok_or_else(|| InputError::new_err("the data was read already"))?;
-        Ok(Self { arrays, chunk: None, rows: 0..0, rows_before: 0 })
+        Ok(Self::over(arrays))
+    }
+
+    fn over(arrays: Arrays) -> Self {
+        Self { arrays, chunk: None, rows: 0..0, rows_before: 0 }
     }
 
     /// Moves on to a chunk that has rows left. False at the end.
@@ -140,6 +144,29 @@ impl TextColumn {
             )));
         }
         Ok(Some(Self(Cursor::new(&input)?, Texts::default())))
+    }
+
+    /// Takes the next chunk if it is a dictionary with fewer values than rows. Gives those values
+    /// as a column, and the chunk.
+    pub fn take_dictionary(&mut self, py: Python) -> PyResult<Option<(Self, ArrayRef)>> {
+        let cursor = &mut self.0;
+        if !cursor.advance(py)? {
+            return Ok(None);
+        }
+        let (array, null_rows) = cursor.array(0);
+        let is_worthwhile =
+            |values: &&ArrayRef| null_rows.is_none() && (1..array.len()).contains(&values.len());
+        let Some(values) =
+            array.as_any_dictionary_opt().map(|it| it.values()).filter(is_worthwhile)
+        else {
+            return Ok(None);
+        };
+        let taken = (
+            Self(Cursor::over(Box::new([Ok(values.clone())].into_iter())), Texts::default()),
+            array.slice(0, array.len()),
+        );
+        cursor.rows.start = cursor.rows.end;
+        Ok(Some(taken))
     }
 
     /// Adds texts until `part` has `size` or `max_bytes`. A null has weight zero. False at the end.

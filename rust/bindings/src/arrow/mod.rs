@@ -8,6 +8,7 @@ mod import;
 mod ngrams;
 mod table;
 
+pub use cells::look_up;
 pub use export::ArrowStream;
 pub use fills::fill_table;
 pub use import::{ArrowInput, TextColumn};
