@@ -30,7 +30,7 @@ enum Origin {
 }
 
 /// One way to complete a text.
-#[pyclass(frozen, module = "ngramx", freelist = 64)]
+#[pyclass(frozen, module = "ngramx")]
 pub struct Fill(Origin);
 
 /// A `results.Fills`.

@@ -29,14 +29,27 @@ pub struct Entries<'a> {
     /// `length` for each line.
     pub words: Vec<Span>,
     pub lines: Vec<(u64, Values)>,
+    /// Its first bytes, and its value.
+    last_backoff: (u128, Factor),
     finder: Finder,
     ids: Vec<WordId>,
 }
 
 impl<'a> Entries<'a> {
     pub fn new(name: &'a str, length: usize, order: usize) -> Self {
-        let (text, unparsed, words, lines, finder, ids) = Default::default();
-        Self { name, length, is_top: length == order, text, unparsed, words, lines, finder, ids }
+        let (text, unparsed, words, lines, last_backoff, finder, ids) = Default::default();
+        Self {
+            name,
+            length,
+            is_top: length == order,
+            text,
+            unparsed,
+            words,
+            lines,
+            last_backoff,
+            finder,
+            ids,
+        }
     }
 
     #[inline]
@@ -93,17 +106,25 @@ impl<'a> Entries<'a> {
                 quoted(numbers[0])
             ));
         };
-        let is_plain = matches!(bytes(numbers[1]), [] | [b'0']);
-        let Some(backoff) = (if is_plain { Some(0.0) } else { log(numbers[1], MAX_BACKOFF) })
-        else {
-            return fail(format!(
-                "{:?} is not a log10 back-off of {MAX_BACKOFF} or less",
-                quoted(numbers[1])
-            ));
+        // Back-offs repeat, since most contexts were seen once.
+        let written = self.text.get(numbers[1]);
+        let is_same = written.len() < 16 && written.block(0) == self.last_backoff.0;
+        let backoff = match bytes(numbers[1]) {
+            [] | [b'0'] => Factor::ONE,
+            _ if is_same => self.last_backoff.1,
+            _ => {
+                let Some(backoff) = log(numbers[1], MAX_BACKOFF) else {
+                    let found = quoted(numbers[1]);
+                    return fail(format!(
+                        "{found:?} is not a log10 back-off of {MAX_BACKOFF} or less"
+                    ));
+                };
+                self.last_backoff = (written.block(0), Factor::from_log10(backoff));
+                self.last_backoff.1
+            }
         };
         let probability = Factor::from_log10(probability.min(0.0));
-        let backoff =
-            if self.is_top || backoff == 0.0 { Factor::ONE } else { Factor::from_log10(backoff) };
+        let backoff = if self.is_top { Factor::ONE } else { backoff };
         self.lines.push((number, Values { probability, backoff }));
         Ok(())
     }

@@ -52,7 +52,7 @@ impl Model {
         );
         let mut table = reader.read_unigrams()?;
         for length in 2..=reader.counts.len() {
-            let layout = table.layout(length);
+            let layout = table.layout(length, length < reader.counts.len());
             with_limbs!(layout.limbs, read_level(&mut reader, &mut table, layout))?;
         }
         reader.expect_title("\\end\\")?;

@@ -19,6 +19,8 @@ const SORTING_SHARE: usize = 25;
 pub struct Layout {
     pub length: usize,
     pub limbs: usize,
+    /// The top order has none, and so may fit a narrower key.
+    has_backoffs: bool,
     word_bits: usize,
     spread: Spread,
 }
@@ -36,7 +38,8 @@ impl Layout {
             key.with_field(at * self.word_bits, self.word_bits, word.0)
         };
         let mut key = words.iter().enumerate().fold(Key::ZERO, place);
-        key.0[K - 1] = u64::from(probability.0) << 32 | u64::from(backoff.0);
+        key.0[K - 1] |=
+            u64::from(probability.0) | u64::from(backoff.0 * u32::from(self.has_backoffs)) << 32;
         key
     }
 
@@ -160,7 +163,8 @@ impl<const K: usize> Linker<'_, K> {
                 continue;
             }
             let (mut probability, backoff) =
-                (Factor((key.0[K - 1] >> 32) as u32), Factor(key.0[K - 1] as u32));
+                (Factor(key.0[K - 1] as u32), Factor((key.0[K - 1] >> 32) as u32));
+            let backoff = if layout.has_backoffs { backoff } else { Factor::ONE };
             if probability == Factor::ZERO {
                 // As the back-off rule scores it, so that no score changes.
                 let value =
@@ -176,12 +180,13 @@ impl<const K: usize> Linker<'_, K> {
 
 impl Table {
     /// For n-grams of two or more words.
-    pub fn layout(&self, length: usize) -> Layout {
+    pub fn layout(&self, length: usize, has_backoffs: bool) -> Layout {
         let words = self.lexicon().len();
         let word_bits = words.next_power_of_two().ilog2() as usize;
         Layout {
             length,
-            limbs: limbs_for(length * word_bits + 64),
+            limbs: limbs_for(length * word_bits + if has_backoffs { 64 } else { 32 }),
+            has_backoffs,
             word_bits,
             spread: Spread::new(words),
         }
@@ -236,7 +241,7 @@ impl Table {
                 return Ok(None);
             }
             drop(level);
-            let below = self.layout(layout.length - 1);
+            let below = self.layout(layout.length - 1, true);
             with_limbs!(below.limbs, add_unlisted(self, below, &missing, job))?;
         }
     }

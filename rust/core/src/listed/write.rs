@@ -177,7 +177,7 @@ impl Table {
         parallel::in_order(job.threads(), 16 * job.threads(), firsts, start, work, keep).map(drop)
     }
 
-    pub fn write(&self, history: History, writer: Writer, job: &Job) -> Result<Model> {
+    pub fn write<'j>(&self, history: History, writer: Writer<'j>, job: &'j Job) -> Result<Model> {
         let ngrams = Vec::from_iter(self.levels.iter().map(|level| level.entries.len() as u64));
         let (unigrams, bigrams) = (&self.levels[0], ngrams.get(1).copied().unwrap_or(0));
         job.begin("building", "bigrams", Some(bigrams));

@@ -16,7 +16,8 @@ use crate::{Job, Result};
 const BACKLOG_SHARE: usize = 3;
 
 struct Chunks<'j> {
-    output: Output<'j>,
+    /// File systems take one write at a time, and a second would spin in the kernel.
+    output: Mutex<Output<'j>>,
     /// Each with its number.
     waiting: Mutex<Vec<(usize, Vec<u8>)>>,
     spares: Spares<Vec<u8>>,
@@ -27,9 +28,9 @@ struct Chunks<'j> {
 pub struct Backlog<'j>(Arc<Chunks<'j>>);
 
 impl Backlog<'_> {
-    /// Writes the chunks that are waiting.
+    /// Writes the chunks that are waiting, unless another thread is doing so.
     pub fn help(&self) -> Result<()> {
-        while self.write_one()? {}
+        while self.0.output.try_lock().is_ok() && self.write_one()? {}
         Ok(())
     }
 
@@ -38,7 +39,7 @@ impl Backlog<'_> {
         let Some((number, mut chunk)) = lock(waiting).pop() else { return Ok(false) };
         let checksum = XxHash3_64::oneshot(&chunk);
         lock(checksums)[number] = checksum;
-        output.write_at(&chunk, (number * CHUNK) as u64)?;
+        lock(output).write_at(&chunk, (number * CHUNK) as u64)?;
         chunk.clear();
         spares.give(chunk);
         Ok(true)
@@ -58,7 +59,7 @@ pub struct Writer<'j> {
 impl<'j> Writer<'j> {
     pub fn create(kind: Kind, path: Option<&Path>, job: &'j Job) -> Result<Self> {
         let chunks = Chunks {
-            output: Output::create(path, job)?,
+            output: Mutex::new(Output::create(path, job)?),
             waiting: Mutex::default(),
             spares: Spares::default(),
             checksums: Mutex::default(),
@@ -148,6 +149,7 @@ impl<'j> Writer<'j> {
         footer.extend((footer.len() as u64 - 8).to_le_bytes());
         footer.extend(XxHash3_64::oneshot(&footer).to_le_bytes());
         let rest = [bytemuck::cast_slice(&parallel::unwrap(checksums)), &footer[..]].concat();
+        let output = parallel::unwrap(output);
         output.write_at(&rest, body as u64)?;
         let (file, path) = output.commit()?;
         Container::new(self.kind, file, path)
