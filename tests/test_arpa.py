@@ -272,8 +272,9 @@ def test_every_truncation_is_refused():
     for length in range(len("\\data\\"), len(CLEAN) - 1):
         with pytest.raises(ngramx.ModelError, match=r"line \d+"):
             loaded(CLEAN[:length])
-    with pytest.raises(ngramx.ModelError, match="cut short"):
-        loaded(gzip.compress(CLEAN.encode())[:-30])
+    for kept in 15, -30:
+        with pytest.raises(ngramx.ModelError, match="cut short"):
+            loaded(gzip.compress(CLEAN.encode())[:kept])
 
 
 def test_a_kenlm_binary_says_what_it_is_and_what_to_do():

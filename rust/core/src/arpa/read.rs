@@ -17,7 +17,6 @@ use crate::{Error, Job, MAX_ORDER, Model, Origin, Result, Tokenizer, WordId};
 const MAX_PREAMBLE: usize = 1 << 20;
 /// What a word scores in a model with no `<unk>`, as in KenLM.
 const MISSING_UNK: f64 = -100.0;
-
 /// The share of the budget for sorting one section.
 const SORTING_SHARE: usize = 50;
 
@@ -72,7 +71,7 @@ impl Reader<'_> {
     fn read_header(&mut self) -> Result<()> {
         let mut skipped = 0;
         loop {
-            let line = self.feed.next_line().unwrap_or_default().filter(|_| skipped < MAX_PREAMBLE);
+            let line = self.feed.next_line()?.filter(|_| skipped < MAX_PREAMBLE);
             let Some((number, text)) = line else {
                 let cause = "not an ngramx model file, and not an ARPA file either: it has no \\data\\ line";
                 return Err(Error::File { path: self.path.into(), cause: cause.into() });

@@ -1,5 +1,6 @@
 //! Writes a container from start to end. Any thread may checksum and write its full chunks.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -19,7 +20,7 @@ struct Chunks<'j> {
     /// File systems take one write at a time, and a second would spin in the kernel.
     output: Mutex<Output<'j>>,
     /// Each with its number.
-    waiting: Mutex<Vec<(usize, Vec<u8>)>>,
+    waiting: Mutex<VecDeque<(usize, Vec<u8>)>>,
     spares: Spares<Vec<u8>>,
     checksums: Mutex<Vec<u64>>,
 }
@@ -36,7 +37,7 @@ impl Backlog<'_> {
 
     fn write_one(&self) -> Result<bool> {
         let Chunks { output, waiting, spares, checksums } = &*self.0;
-        let Some((number, mut chunk)) = lock(waiting).pop() else { return Ok(false) };
+        let Some((number, mut chunk)) = lock(waiting).pop_front() else { return Ok(false) };
         let checksum = XxHash3_64::oneshot(&chunk);
         lock(checksums)[number] = checksum;
         lock(output).write_at(&chunk, (number * CHUNK) as u64)?;
@@ -119,7 +120,7 @@ impl<'j> Writer<'j> {
         let Chunks { waiting, spares, checksums, .. } = &*self.backlog.0;
         lock(checksums).push(0);
         let mut waiting = lock(waiting);
-        waiting.push((self.full, std::mem::take(&mut self.chunk)));
+        waiting.push_back((self.full, std::mem::take(&mut self.chunk)));
         self.full += 1;
         let room = (self.job.share(BACKLOG_SHARE) / CHUNK).min(2 * (self.job.threads() - 1));
         let is_crowded = waiting.len() > room;
