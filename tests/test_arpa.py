@@ -277,6 +277,12 @@ def test_every_truncation_is_refused():
             loaded(gzip.compress(CLEAN.encode())[:kept])
 
 
+def test_any_other_file_is_a_model_error():
+    for content in b"PK\x03\x04" + bytes(50), bytes(3 << 20), b"red shoes\n" * 200_000:
+        with pytest.raises(ngramx.ModelError):
+            loaded(content)
+
+
 def test_a_kenlm_binary_says_what_it_is_and_what_to_do():
     with pytest.raises(ngramx.ModelError, match=r"KenLM binary.*ARPA file that it was built from"):
         loaded(b"mmap lm http://kheafield.com/code format version 5\n\0" + bytes(100))

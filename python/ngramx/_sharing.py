@@ -3,7 +3,8 @@
 | The model's file | To `multiprocessing` | In any other pickle |
 |---|---|---|
 | Has a name | The name and a fingerprint | The same |
-| Has none, or has been replaced | Its descriptor, on POSIX | Its bytes |
+| Has none | Its descriptor, on POSIX | Its bytes |
+| Has been replaced | Either of those | Its bytes |
 """
 
 import os

@@ -55,6 +55,15 @@ pub fn error(name: &str, number: u64, cause: impl Into<String>) -> Error {
     Error::File { path: format!("{name}, line {number}").into(), cause: cause.into() }
 }
 
+/// A fault in the text is here a fault in a model. `near` is the line, unless the fault has its own.
+fn in_model(name: &str, near: u64, fault: Error) -> Error {
+    match fault {
+        Error::Input(cause) => error(name, near, cause),
+        Error::Line { number, cause, .. } => error(name, number, cause),
+        other => other,
+    }
+}
+
 fn is_title(line: &Line) -> bool {
     line.1.as_ref().is_some_and(|text| text.trim_ascii_start().starts_with('\\'))
 }
@@ -65,28 +74,28 @@ impl<'a> Feed<'a> {
         // The free text above a model may be in any encoding.
         let layout = Layout::new(Some(Format::Lines), encoding)?.skip_bad_bytes(true);
         let name = path.display().to_string();
-        let lines = Lines::new(name.clone(), Box::new(file), layout)?;
+        let lines = Lines::new(name.clone(), Box::new(file), layout)
+            .map_err(|cause| in_model(&name, 1, cause))?;
         Ok(Self { name, lines, waiting: VecDeque::new(), spares })
     }
 
     fn read(&mut self) -> Result<Option<Block>> {
         let mut block = self.spares.take();
-        match self.lines.read(&mut block) {
-            Ok(more) => Ok(more.then_some(block)),
-            Err(Error::Input(cause) | Error::Line { cause, .. }) => {
-                Err(error(&self.name, self.lines.read_so_far() + 1, cause))
-            }
-            Err(other) => Err(other),
-        }
+        let more = self.lines.read(&mut block);
+        let more =
+            more.map_err(|cause| in_model(&self.name, self.lines.read_so_far() + 1, cause))?;
+        Ok(more.then_some(block))
     }
 
     fn split(&mut self, block: Block) -> Result<()> {
-        Part::Block(block).for_each(|number, text| {
-            if text.is_none_or(|text| !text.trim_ascii().is_empty()) {
-                self.waiting.push_back((number, text.map(Into::into)));
-            }
-            Ok(())
-        })
+        Part::Block(block)
+            .for_each(|number, text| {
+                if text.is_none_or(|text| !text.trim_ascii().is_empty()) {
+                    self.waiting.push_back((number, text.map(Into::into)));
+                }
+                Ok(())
+            })
+            .map_err(|cause| in_model(&self.name, 1, cause))
     }
 
     /// The next line that is not blank.
