@@ -18,11 +18,10 @@ from test_kenlm import read_arpa
 from test_next import check_sampling
 from test_search import (
     WORDS,
-    assert_are_shares,
     assert_is_top,
     check_large_patterns,
+    check_pattern,
     patterns,
-    texts_of,
 )
 
 CLEAN = """\\data\\
@@ -100,13 +99,7 @@ def test_scores_follow_the_backoff_rule_there_and_back(table, probes, bos, eos):
 def test_any_pattern_equals_brute_force(table, items, bos, eos, k):
     table[0].setdefault((UNK,), (-3, 0))
     model, oracle = loaded(arpa_text(*table)), BackoffOracle(*table)
-    texts = texts_of(items, sorted(oracle.vocab - set(MARKERS)))
-    scores = {text: oracle.score_words(text.split(), bos=bos, eos=eos) for text in texts}
-    pattern = " ".join(["..."] * (not bos) + items + ["..."] * (not eos))
-    assert_is_top(model.fill(pattern, k), scores, k)
-    fills = model.fill(pattern, k, probabilities=True)
-    assert_is_top(fills, scores, k)
-    assert_are_shares(fills, scores)
+    *_, fills = check_pattern(model, oracle, items, bos, eos, k)
     assert all(fill.count is None for fill in fills)
 
 

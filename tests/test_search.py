@@ -66,10 +66,8 @@ def assert_are_shares(fills, scores):
     np.testing.assert_allclose([fill.probability for fill in fills], expected, rtol=1e-4)
 
 
-@settings(max_examples=settings().max_examples * 4)
-@given(logs, corpora.options(), patterns, st.booleans(), st.booleans(), st.integers(1, 30))
-def test_any_pattern_equals_brute_force(log, options, items, bos, eos, k):
-    model, oracle = ngramx.train(log, **options), Oracle(log, **options)
+def check_pattern(model, oracle, items, bos, eos, k):
+    """Scores every text that the items give. Returns the pattern, the scores and the fills."""
     texts = texts_of(items, sorted(oracle.vocab - set(MARKERS)))
     scores = {text: oracle.score_words(text.split(), bos=bos, eos=eos) for text in texts}
     pattern = " ".join(["..."] * (not bos) + items + ["…"] * (not eos))
@@ -77,6 +75,14 @@ def test_any_pattern_equals_brute_force(log, options, items, bos, eos, k):
     fills = model.fill(pattern, k, probabilities=True)
     assert_is_top(fills, scores, k)
     assert_are_shares(fills, scores)
+    return pattern, scores, fills
+
+
+@settings(max_examples=settings().max_examples * 4)
+@given(logs, corpora.options(), patterns, st.booleans(), st.booleans(), st.integers(1, 30))
+def test_any_pattern_equals_brute_force(log, options, items, bos, eos, k):
+    model, oracle = ngramx.train(log, **options), Oracle(log, **options)
+    pattern, scores, _ = check_pattern(model, oracle, items, bos, eos, k)
     assert_is_top(model.fill(pattern, k, beam=1000), scores, k)
 
 

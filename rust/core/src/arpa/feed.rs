@@ -64,7 +64,7 @@ fn in_model(name: &str, near: u64, fault: Error) -> Error {
     }
 }
 
-fn is_title(line: &Line) -> bool {
+pub fn is_title(line: &Line) -> bool {
     line.1.as_ref().is_some_and(|text| text.trim_ascii_start().starts_with('\\'))
 }
 

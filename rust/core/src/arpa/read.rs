@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::entries::{CAPITAL_UNK, Entries, Values};
-use super::feed::{BAD_BYTES, Feed, Part, error};
+use super::feed::{BAD_BYTES, Feed, Part, error, is_title};
 use crate::error::excerpt;
 use crate::listed::{Entry, History, Layout, Repeat, Table};
 use crate::parallel::{self, Spares};
@@ -87,9 +87,7 @@ impl Reader<'_> {
                 other => skipped += other.len() + 64,
             }
         }
-        while self.feed.peek()?.is_some_and(|line| {
-            !line.1.as_deref().is_some_and(|it| it.trim_ascii().starts_with('\\'))
-        }) {
+        while self.feed.peek()?.is_some_and(|line| !is_title(line)) {
             let (number, text) = self.feed.next_line()?.expect("a line was seen");
             let (text, length) =
                 (text.ok_or_else(|| self.error(number, BAD_BYTES))?, self.counts.len() + 1);
@@ -234,9 +232,9 @@ impl Reader<'_> {
     /// Reads the file again, for the line that repeats an n-gram.
     fn locate(&self, table: &Table, Repeat(words): Repeat) -> Result<Error> {
         let mut feed = Feed::open(self.path, self.encoding, self.spares)?;
-        let is_title =
+        let starts_words =
             |text: Option<String>| text.is_some_and(|text| text.trim_ascii() == title(words.len()));
-        while feed.next_line()?.is_some_and(|line| !is_title(line.1)) {}
+        while feed.next_line()?.is_some_and(|line| !starts_words(line.1)) {}
         let (mut entries, mut last) = (Entries::new(&self.feed.name, words.len(), 0), 0);
         while let Some(mut part) = feed.next_part()? {
             part.for_each(|number, line| entries.push(number, line))?;

@@ -130,10 +130,16 @@ impl<'a> Template<'a> {
             parts.push(part);
             rest = &rest[len..];
         }
+        let mut template = Self { bos, slots, opening, parts, goes_on: false, base };
+        template.base += template.refunds(walker).product::<f64>().log10();
+        template
+    }
+
+    /// What the first slots get back for having fewer words before them than the order allows.
+    pub fn refunds(&self, walker: Walker) -> impl Iterator<Item = f64> {
         let info = walker.model.info();
-        let befores = (usize::from(bos)..).take(slots.len().min(info.order));
-        base += befores.map(|before| info.refund(before)).product::<f64>().log10();
-        Self { bos, slots, opening, parts, goes_on: false, base }
+        let befores = (usize::from(self.bos)..).take(self.slots.len().min(info.order));
+        befores.map(|before| info.refund(before))
     }
 
     /// The start of a query.

@@ -157,12 +157,11 @@ impl Mover<'_> {
 
 /// The log10 of the sum over one template's fills.
 fn sum(walker: Walker, template: &Template, work: &mut Work) -> Result<f64> {
-    let info = walker.model.info();
     let (mut masses, opening) = (Masses::default(), &template.opening);
     let rest = &template.slots[opening.words.len()..];
     masses.add(&opening.state, if rest.is_empty() { 1.0 } else { opening.owed });
-    let befores = (usize::from(template.bos)..).take(template.slots.len().min(info.order));
-    let refunds = befores.map(|before| info.refund(before));
+    let refunds = template.refunds(walker);
+
     let mut log: f64 = opening.alone.iter().copied().chain(refunds).map(f64::log10).sum();
     let (mut rest, mut is_at_edge) = (rest, template.starts_at_edge());
     while let Some(&slot) = rest.split_off_first() {
