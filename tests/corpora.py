@@ -63,3 +63,20 @@ def zipf_log(seed, vocabulary, size):
             query[rng.randrange(len(query))] = word
         log.append((" ".join(query), int(rng.paretovariate(1.2))))
     return log
+
+
+def topical_log(seed, size):
+    """Distinct queries from templates, whose slots take words of one kind and topic."""
+    rng = random.Random(seed)
+    templates = ["cue a b item", "item of place", "c d item cue", "cue place e item", "f place"]
+    weights = [1 / rank for rank in range(2, 42)]
+    log = set()
+    while len(log) < size:
+        topic = rng.randrange(8)
+        slots = {"cue": f"cue{topic}x", "item": f"item{topic}x", "place": "place"}
+        words = [
+            slots[word] + str(rng.choices(range(40), weights)[0]) if word in slots else word
+            for word in rng.choice(templates).split()
+        ]
+        log.add(" ".join(words))
+    return rng.sample(sorted(log), size)

@@ -96,6 +96,11 @@ def test_the_budget_holds_and_does_not_change_the_file(logs, shape, threads, opt
     assert memory <= 1.1 * BUDGET
 
 
+def test_generalising_keeps_to_the_budget(logs):
+    memory, _ = measure("train", logs / "distinct", generalize=True, memory="256MB", output="m.ngx")
+    assert memory <= 256_000_000
+
+
 def test_the_budget_holds_for_a_pipe_and_without_an_output(logs):
     text = (logs / "distinct").read_bytes()
     memory, spilled = measure("train", "-", text, order=3, memory="32MB", temp_dir=".")

@@ -6,12 +6,14 @@
 """
 
 from ._native import VERSION, Fill, escape
+from .classes import Classes, Contexts
 from .counts import Counts, count
 from .errors import (
     BudgetError,
     Error,
     InputError,
     LimitError,
+    MissingExtraError,
     ModelError,
     OptionError,
     PatternError,
@@ -48,7 +50,9 @@ def __getattr__(name: str) -> object:
 __all__ = [
     "Accuracy",
     "BudgetError",
+    "Classes",
     "Comparison",
+    "Contexts",
     "Counts",
     "Error",
     "Evidence",
@@ -58,6 +62,7 @@ __all__ = [
     "Fills",
     "InputError",
     "LimitError",
+    "MissingExtraError",
     "Model",
     "ModelError",
     "Ngrams",

@@ -72,3 +72,10 @@ def html(header: Iterable[str], rows: Iterable[Iterable[Any]], total: int) -> st
         f'<table class="tex2jax_ignore mathjax_ignore"><thead>{row("th", header)}</thead>'
         f"<tbody>{body}</tbody></table>{more}"
     )
+
+
+def class_table(
+    classes: Iterable[tuple[int | str, Sequence[str]]],
+) -> tuple[list[str], list[list[Any]]]:
+    rows = [[name, len(words), " ".join(words[:12])] for name, words in classes]
+    return ["class", "size", "commonest words"], rows

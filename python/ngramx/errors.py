@@ -35,3 +35,7 @@ class BudgetError(Error):
 
 class LimitError(Error, ValueError):
     """An exact answer would take too long. The message says what to ask instead."""
+
+
+class MissingExtraError(Error, ImportError):
+    """A feature needs a library that is not installed."""

@@ -63,6 +63,8 @@ class Model(_native.Scorer):
             model = load(name, lazy=lazy)
             if model.info["smoothing"] == "stupid-backoff":
                 raise ModelError("KenLM's states cannot hold stupid back-off")
+            if "generalization" in model.info:
+                model._require_plain("have KenLM's states")
         except Error as error:
             raise OSError(f"Cannot read model {name!r} ({error})") from error
         self.__setstate__({"_model": model, "path": os.fsencode(os.path.abspath(name))})  # noqa: PTH100

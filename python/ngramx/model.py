@@ -2,14 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from . import _native, _options, _sharing, _tasks
+from . import _extras, _native, _options, _sharing, _tasks
 from ._options import FilePath
 from ._sources import ArrowData, Source, Sources, batch
 from ._tables.names import ColumnName, CountName
+from .classes import Classes
 from .results import Explanation, Fills, FillTable, Ngrams, Perplexity, TokenScore, Vocabulary
 
 if TYPE_CHECKING:
@@ -83,16 +85,24 @@ class Model(_native.Model):
         return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.pipes))
 
     def fill(
-        self, pattern: str, k: int = 10, *, probabilities: bool = False, beam: int | None = None
+        self,
+        pattern: str,
+        k: int = 10,
+        *,
+        probabilities: bool = False,
+        beam: int | None = None,
+        generalize: bool = True,
     ) -> Fills:
         """The exact best `k` ways to fill a pattern, by the probability of the completed query.
 
         Args:
-            pattern: Text with gaps: `*`, `*{1,3}`, `regist*` or `in|on|at`. `...` opens an edge.
+            pattern: Text with gaps: `*`, `*{1,3}`, `regist*`, `in|on|at`, `*:NOUN` or `*:@cars`.
+                `...` opens an edge.
             k: How many to find. Fills that have no probability are left out.
             probabilities: Gives each fill its `.probability` among all the possible fills.
             beam: Keeps only this many partial fills at each word, and so may miss some of the
                 best. Without it, a search that would take too long raises `LimitError`.
+            generalize: A generalised model orders its fills by its ranker, unless this is false.
 
         >>> ngramx.demo().fill("[download without *]")[0].text
         'download without registration'
@@ -101,7 +111,7 @@ class Model(_native.Model):
         """
         if not (type(k) is int and 0 <= k < 2**63 and beam is None):
             k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
-        return self._fill(pattern, k, bool(probabilities), beam)
+        return self._fill(pattern, (k, bool(probabilities), beam, bool(generalize)))
 
     @overload
     def fill_batch(
@@ -111,6 +121,7 @@ class Model(_native.Model):
         *,
         probabilities: bool = False,
         beam: int | None = None,
+        generalize: bool = True,
         threads: int | None = None,
     ) -> list[Fills]: ...
     @overload
@@ -121,6 +132,7 @@ class Model(_native.Model):
         *,
         probabilities: bool = False,
         beam: int | None = None,
+        generalize: bool = True,
         threads: int | None = None,
     ) -> Sequence[Fills | None]: ...
     def fill_batch(
@@ -130,6 +142,7 @@ class Model(_native.Model):
         *,
         probabilities: bool = False,
         beam: int | None = None,
+        generalize: bool = True,
         threads: int | None = None,
     ) -> Sequence[Fills | None]:
         """The fills of each pattern, or `None` for a null.
@@ -138,9 +151,8 @@ class Model(_native.Model):
         >>> [best[0].word for best in fills]
         ['without', 'регистрации']
         """
-        patterns = _batch("patterns", patterns, threads)
-        k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
-        return self._fill_batch(patterns, k, bool(probabilities), beam, threads)
+        asked = _asked(k, probabilities, beam, generalize)
+        return self._fill_batch(_batch("patterns", patterns, threads), asked, threads)
 
     def fill_table(
         self,
@@ -149,6 +161,7 @@ class Model(_native.Model):
         *,
         probabilities: bool = False,
         beam: int | None = None,
+        generalize: bool = True,
         threads: int | None = None,
     ) -> FillTable:
         """As `fill_batch`, but as an Arrow table with a row for each fill.
@@ -156,9 +169,8 @@ class Model(_native.Model):
         >>> ngramx.demo().fill_table([None, "download without *"], k=1).to_arrow().to_pylist()
         [{'row': 1, 'rank': 0, 'word': 'registration', 'score': -1.96..., 'text': '...'}]
         """
-        patterns = _batch("patterns", patterns, threads)
-        k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
-        return FillTable(*self._fill_table(patterns, k, bool(probabilities), beam, threads))
+        asked = _asked(k, probabilities, beam, generalize)
+        return FillTable(*self._fill_table(_batch("patterns", patterns, threads), asked, threads))
 
     def predict(self, context: str, k: int = 10, *, bos: bool = True) -> Fills:
         """The likeliest next words. Each `.score` and `.probability` is that of the one word.
@@ -282,9 +294,44 @@ class Model(_native.Model):
             _options.whole_or_none("ngrams", ngrams),
             _options.size("size", size),
         )
-        file = _options.path_or_none("output", output)
-        job = _options.job(threads, output=file)
-        return Model._of(_tasks.run(job, _native.prune(self, limits, file, job)), file)
+        return _made(partial(_native.prune, self, limits), output, threads)
+
+    def plain(self, *, output: FilePath | None = None) -> "Model":
+        """A copy with the n-grams alone: nothing generalised, no tags and no concepts.
+
+        >>> ngramx.demo(generalize=True).plain().info == ngramx.demo().info
+        True
+        """
+        return _made(partial(_native.plain, self), output)
+
+    def with_concepts(
+        self, concepts: _extras.Concepts, *, output: FilePath | None = None
+    ) -> "Model":
+        """A copy with these named classes too, each a list of words or `Contexts`.
+
+        >>> model = ngramx.demo().with_concepts({"nuisances": ["ads", "sms"]})
+        >>> model.fill("download without *:@nuisances")[0].word
+        'ads'
+        """
+        return _made(partial(_native.with_concepts, self, _extras.concept_specs(concepts)), output)
+
+    @property
+    def classes(self) -> Classes:
+        """The induced word classes. Only a generalised model has any."""
+        return Classes(self)
+
+    @property
+    def concepts(self) -> dict[str, tuple[str, ...]]:
+        """The words of each named class, the commonest first."""
+        return {name: tuple(self._concept(name)) for name in self.info.get("concepts", [])}
+
+    def tags(self, word: str) -> list[str]:
+        """A word's grammatical readings, the likeliest first, if the model has any for it.
+
+        >>> ngramx.train(["cats"], tags={"Cats": "NOUN,plur"}).tags("cats")
+        ['NOUN,plur']
+        """
+        return self._tags(word)
 
     def save(self, path: FilePath) -> None:
         """Writes the model. The file appears whole or not at all."""
@@ -339,6 +386,23 @@ class Model(_native.Model):
         return f"<ngramx.Model of order {self.order}: {words:,} words, {ngrams:,} n-grams>"
 
 
+def _asked(
+    k: int, probabilities: bool, beam: int | None, generalize: bool
+) -> tuple[int, bool, int | None, bool]:
+    k, beam = _options.whole("k", k), _options.whole_or_none("beam", beam)
+    return k, bool(probabilities), beam, bool(generalize)
+
+
+def _made(
+    start: "Callable[[Path | None, _native.Job], _native.Task[_native.Model]]",
+    output: FilePath | None,
+    threads: int | None = None,
+) -> Model:
+    file = _options.path_or_none("output", output)
+    job = _options.job(threads, output=file)
+    return Model._of(_tasks.run(job, start(file, job)), file)
+
+
 def _batch(name: str, items: Any, threads: int | None) -> Any:
     if threads is not None:
         _options.job(threads)
@@ -366,6 +430,4 @@ def load(path: FilePath, *, lazy: bool = False, encoding: str | None = None) -> 
 def import_arpa(
     path: Path, encoding: str | None, output: Path | None = None, threads: int | None = None
 ) -> Model:
-    job = _options.job(threads, output=output)
-    task = _native.load_arpa(path, _options.encoding(encoding), output, job)
-    return Model._of(_tasks.run(job, task), output)
+    return _made(partial(_native.load_arpa, path, _options.encoding(encoding)), output, threads)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
 from . import _display, _native
+from ._optional import require
 
 
 class TokenScore(NamedTuple):
@@ -120,11 +121,7 @@ class _Table:
         >>> ngramx.train({"red": 3}).ngrams(3).to_arrow().to_pylist()
         [{'ngram': '<s> red </s>', 'count': 3}]
         """
-        try:
-            import pyarrow
-        except ImportError as error:
-            raise ImportError('to_arrow needs PyArrow: pip install "ngramx[arrow]"') from error
-        return pyarrow.table(self)
+        return require("pyarrow", "arrow", "to_arrow").table(self)
 
 
 class FillTable(_Table):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import _native, _options, _tasks
+from . import _extras, _native, _options, _tasks
 from ._options import FilePath
 from ._sources import Source, Sources
 from ._tables.names import ColumnName, CountName
@@ -18,6 +18,10 @@ def train(
     smoothing: str = "kneser-ney",
     prune: Iterable[int] | None = None,
     max_vocab: int | None = None,
+    generalize: bool | Iterable[str] = False,
+    language: str | None = None,
+    tags: _extras.Tags | None = None,
+    concepts: _extras.Concepts | None = None,
     text: ColumnName = None,
     count: CountName = None,
     weights: str = "count",
@@ -29,7 +33,7 @@ def train(
     threads: int | None = None,
     output: FilePath | None = None,
 ) -> Model:
-    """Trains a model. It does not depend on line order, `threads` or `memory`.
+    """Trains a model. It does not depend on line order or `threads`, nor its n-grams on `memory`.
 
     Args:
         source: A path, folder, glob or `"-"`; a list of `Path` or `Counts`; an open file;
@@ -41,6 +45,11 @@ def train(
         smoothing: `"kneser-ney"`, `"witten-bell"`, `"stupid-backoff"` or `"mle"`.
         prune: By order, the count at or below which an n-gram is dropped. The last repeats.
         max_vocab: Keeps the commonest words, and drops the n-grams with any other.
+        generalize: Also learns classes and templates, which predict what was never seen. A list
+            chooses among `"classes"`, `"cooccurrence"`, `"skips"`, `"tags"` and `"phrases"`.
+        language: `"ru"` or `"en"`, to store each word's grammatical tags.
+        tags: Words and their tags, such as `{"cats": "NOUN,plur"}`, over the language's.
+        concepts: Named classes for patterns, each a list of words or `Contexts`.
         text: A table's column of queries, by name or by number from 1. By default a usual name.
         count: Its column of counts, likewise. With `False`, or with none, each row counts once.
         weights: What a query's total count is worth: `"count"`, `"log"` or `"once"`.
@@ -58,20 +67,22 @@ def train(
     ['registration', 'sms']
     """
     settings = _options.settings(order, tokenizer, smoothing, weights, prune, max_vocab)
+    extras = _extras.extras(generalize, language, tags, concepts)
     file = _options.path_or_none("output", output)
     job = _options.job(threads, memory, temp_dir, file)
     sources = Sources(
         source, job, format, encoding, file, text=text, count=count, skip_bad_bytes=skip_bad_bytes
     )
     return Model._of(
-        _tasks.run(job, _native.train(sources.specs, settings, file, job), sources.pipes), file
+        _tasks.run(job, _native.train(sources.specs, settings, extras, file, job), sources.pipes),
+        file,
     )
 
 
-def demo() -> Model:
+def demo(*, generalize: bool = False) -> Model:
     """A model of the bundled sample log, whose English and Russian queries are model-written.
 
     >>> ngramx.demo().fill("[скачать без *]")[0].word
     'регистрации'
     """
-    return train(Path(__file__).parent / "sample" / "queries.tsv")
+    return train(Path(__file__).parent / "sample" / "queries.tsv", generalize=generalize)

@@ -57,7 +57,9 @@ def _answer(options: Namespace, ask: Ask, example: str) -> None:
 
 
 def _fill(model: Model, options: Namespace) -> None:
-    chosen = {name: getattr(options, name) for name in ("probabilities", "beam", "threads")}
+    chosen = {
+        name: getattr(options, name) for name in ("probabilities", "beam", "generalize", "threads")
+    }
     _answer(
         options,
         lambda patterns: model.fill_batch(patterns, options.k, **chosen),

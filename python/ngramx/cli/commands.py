@@ -1,5 +1,6 @@
 """The commands that make, measure and describe models. A docstring is a line in the help."""
 
+import json
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -7,27 +8,48 @@ from typing import Any
 
 from .. import _native, _options, _tasks, counts, evaluation, mixing, training
 from .._sources import Sources, refuse_overwrite
+from ..classes import Contexts
+from ..errors import InputError, OptionError
 from ..model import Model, import_arpa, load
-from . import output
-
-_READING = ("text", "count", "format", "encoding", "skip_bad_bytes", "threads")
+from . import flags, output
 
 
 def open_model(options: Namespace) -> Model:
     return load(options.model, lazy=options.lazy)
 
 
-def _chosen(options: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in (*_READING, *names)}
-
-
 def _counting(options: Namespace, *names: str) -> dict[str, Any]:
-    return _chosen(options, "tokenizer", "memory", "temp_dir", "output", *names)
+    return flags.chosen(options, "tokenizer", "memory", "temp_dir", "output", *names)
+
+
+def _json_file(options: Namespace, path: Path | None) -> Any:
+    if path is None:
+        return None
+    refuse_overwrite(_options.path("output", options.output), path)
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+
+
+def _concepts(options: Namespace) -> Any:
+    def concept(given: Any) -> Any:
+        match given:
+            case {"contexts": [*patterns], **rest} if set(rest) <= {"min_count"}:
+                return Contexts(*patterns, min_count=given.get("min_count", 1))
+            case dict():
+                raise OptionError('a concept is a list of words, or has "contexts" and "min_count"')
+        return given
+
+    found = _json_file(options, options.concepts)
+    return {name: concept(it) for name, it in found.items()} if isinstance(found, dict) else found
 
 
 def train(options: Namespace) -> None:
     """Train a model."""
-    settings = _counting(options, "order", "smoothing", "weights", "prune", "max_vocab")
+    settings = _counting(options, "order", "smoothing", "weights", "prune", "max_vocab", "language")
+    settings["generalize"] = options.templates or options.generalize
+    settings |= {"tags": _json_file(options, options.tags), "concepts": _concepts(options)}
     output.summary(options.output, training.train(options.sources, **settings).info)
 
 
@@ -50,13 +72,13 @@ def score(options: Namespace) -> None:
 
 def perplexity(options: Namespace) -> None:
     """Measure how well a model predicts some text."""
-    result = open_model(options).perplexity(options.sources, **_chosen(options))
+    result = open_model(options).perplexity(options.sources, **flags.chosen(options))
     output.record(result._asdict(), options.json)
 
 
 def evaluate(options: Namespace) -> None:
     """Measure how often a model guesses a missing word."""
-    model, chosen = open_model(options), _chosen(options, "context")
+    model, chosen = open_model(options), flags.chosen(options, "context")
     if options.against is None:
         fields = evaluation.evaluate(model, options.sources, **chosen)._asdict()
     else:
@@ -73,6 +95,16 @@ def info(options: Namespace) -> None:
     is_counts = _native.is_counts_file(Path(options.model))
     described = counts.Counts.load(options.model) if is_counts else open_model(options)
     output.record(described.info, options.json)
+
+
+def classes(options: Namespace) -> None:
+    """List a model's induced word classes, and its concepts."""
+    model = open_model(options)
+    induced = model.classes if options.level is None else model.classes.level(options.level)
+    found: list[tuple[int | str, tuple[str, ...]]] = [*enumerate(induced), *model.concepts.items()]
+    if not found:
+        raise OptionError("the model has no classes: train it with --generalize or --concepts")
+    output.classes(found, options.json)
 
 
 def distribution(options: Namespace) -> None:
@@ -100,19 +132,24 @@ def _output(options: Namespace, *inputs: str) -> Path:
 
 
 def convert(options: Namespace) -> None:
-    """Turn an ARPA file into a model file, or a model file into ARPA."""
+    """Turn an ARPA file into a model file or back, or copy a model with other classes."""
     source, target = _options.path("model", options.model), _output(options, options.model)
     suffixes, from_arpa = set(map(str.lower, target.suffixes)), _native.may_be_arpa(source)
     to_arpa = target.suffix.lower() != ".ngx" and (
         bool(suffixes & {".arpa", ".lm"}) or not from_arpa
     )
-    if to_arpa:
-        load(source, encoding=options.encoding).to_arpa(target, threads=options.threads)
-    elif from_arpa:
+    if from_arpa and not to_arpa and options.concepts is None:
         model = import_arpa(source, options.encoding, target, options.threads)
-        output.summary(options.output, model.info)
+        return output.summary(options.output, model.info)
+    model = load(source, encoding=options.encoding)
+    if not options.generalize:
+        model = model.plain()
+    if options.concepts is not None:
+        model = model.with_concepts(_concepts(options))
+    if to_arpa:
+        model.to_arpa(target, threads=options.threads)
     else:
-        load(source).save(target)
+        model.save(target)
 
 
 def mix(options: Namespace) -> None:

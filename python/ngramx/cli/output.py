@@ -99,6 +99,15 @@ def pairs(names: tuple[str, str], rows: Iterable[tuple[str, float]], as_json: bo
         _write(f"{shown(text)}\t{number}" for text, number in rows)
 
 
+def classes(found: Sequence[tuple[int | str, Sequence[str]]], as_json: bool) -> None:
+    if as_json:
+        _write(_json({"class": name, "words": words}) for name, words in found)
+    elif sys.stdout.isatty():
+        _table(*_display.class_table(found))
+    else:
+        _write(f"{name}\t{' '.join(words)}" for name, words in found)
+
+
 def record(fields: dict[str, Any], as_json: bool) -> None:
     rows = [(key, it if isinstance(it, str) else _json(it)) for key, it in fields.items()]
     if as_json:

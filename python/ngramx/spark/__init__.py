@@ -1,15 +1,14 @@
 """Train on a Spark cluster, and add scores and fills to data frames.
 
-Needs `pip install "ngramx[spark]"`, and the same ngramx on every executor.
+Needs the extra `ngramx[spark]`, and the same ngramx on every executor.
 """
 
-try:
-    import pyarrow  # noqa: F401
-    import pyspark  # noqa: F401
-except ImportError as error:
-    raise ImportError('ngramx.spark needs the extra: pip install "ngramx[spark]"') from error
+from .._optional import require
 
-from .columns import fill, score
-from .training import train
+for _module in "pyspark", "pyarrow":
+    require(_module, "spark", "ngramx.spark")
+
+from .columns import fill, score  # noqa: E402
+from .training import train  # noqa: E402
 
 __all__ = ["fill", "score", "train"]

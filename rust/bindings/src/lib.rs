@@ -8,6 +8,7 @@ mod convert;
 mod counts;
 mod distributed;
 mod evaluation;
+mod extras;
 mod fill;
 mod kenlm;
 mod making;
@@ -37,7 +38,8 @@ mod _native {
     use crate::kenlm::{FullScoreReturn, Scorer, State};
     #[pymodule_export]
     use crate::making::{
-        fit_weights, load, load_arpa, load_bytes, load_lazily, may_be_arpa, mix, prune, train,
+        fit_weights, load, load_arpa, load_bytes, load_lazily, may_be_arpa, mix, plain, prune,
+        train, with_concepts,
     };
     #[pymodule_export]
     use crate::model::{Model, Ngrams, Samples};

@@ -7,6 +7,7 @@ use ngramx::Target;
 use pyo3::prelude::*;
 
 use crate::convert::{OptionError, raise};
+use crate::extras::{ConceptSpec, ExtrasSpec, concepts};
 use crate::model::Model;
 use crate::pipe::{SourceSpec, sources};
 use crate::task::{Job, Settings, Task};
@@ -15,12 +16,33 @@ use crate::task::{Job, Settings, Task};
 pub fn train(
     specs: Vec<SourceSpec>,
     settings: &Settings,
+    extras: ExtrasSpec,
     output: Option<PathBuf>,
     job: &Job,
 ) -> PyResult<Task> {
     let (sources, options) = (sources(specs)?, settings.0.clone());
+    let extras = extras.parse()?;
     Task::spawn(job, move |job, _| {
-        ngramx::train(sources, &options, output.as_deref(), job).map(Model::from)
+        ngramx::train_with(sources, &options, &extras, output.as_deref(), job).map(Model::from)
+    })
+}
+
+#[pyfunction]
+pub fn plain(model: &Model, output: Option<PathBuf>, job: &Job) -> PyResult<Task> {
+    let model = model.0.clone();
+    Task::spawn(job, move |job, _| model.plain(output.as_deref(), job).map(Model::from))
+}
+
+#[pyfunction]
+pub fn with_concepts(
+    model: &Model,
+    specs: Vec<ConceptSpec>,
+    output: Option<PathBuf>,
+    job: &Job,
+) -> PyResult<Task> {
+    let (model, concepts) = (model.0.clone(), concepts(specs));
+    Task::spawn(job, move |job, _| {
+        model.with_concepts(&concepts, output.as_deref(), job).map(Model::from)
     })
 }
 

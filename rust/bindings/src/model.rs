@@ -21,6 +21,13 @@ use crate::{batch, convert, fill};
 const SCORE_PART: usize = 512;
 const FILL_PART: usize = 320;
 
+/// `k`, `probabilities`, `beam` and `generalize`.
+type Asked = (usize, bool, Option<usize>, bool);
+
+fn options((k, probabilities, beam, generalize): Asked) -> FillOptions {
+    FillOptions { k, probabilities, beam, generalize }
+}
+
 fn fill_part(k: usize) -> usize {
     (FILL_PART / k.max(10)).max(1)
 }
@@ -49,6 +56,10 @@ fn score_part(model: &ngramx::Model, part: &Batch, edges: Edges) -> ngramx::Resu
 }
 
 impl Model {
+    fn words(&self, ids: &[WordId]) -> Vec<Cow<'_, str>> {
+        ids.iter().map(|&id| self.0.word(id)).collect()
+    }
+
     #[inline]
     fn search<'py>(
         &self,
@@ -148,14 +159,8 @@ impl Model {
         })
     }
 
-    fn _fill<'py>(
-        &self,
-        pattern: &Bound<'py, PyAny>,
-        k: usize,
-        probabilities: bool,
-        beam: Option<usize>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        self.search(pattern, |pattern| self.0.fill(pattern, FillOptions { k, probabilities, beam }))
+    fn _fill<'py>(&self, pattern: &Bound<'py, PyAny>, asked: Asked) -> PyResult<Bound<'py, PyAny>> {
+        self.search(pattern, |pattern| self.0.fill(pattern, options(asked)))
     }
 
     fn _complete<'py>(
@@ -210,19 +215,15 @@ impl Model {
     fn _fill_batch<'py>(
         &self,
         patterns: &Bound<'py, PyAny>,
-        k: usize,
-        probabilities: bool,
-        beam: Option<usize>,
+        asked: Asked,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyList>> {
         let (py, lists) = (patterns.py(), PyList::empty(patterns.py()));
         let fill = |(pattern, weight): (&str, u64)| {
-            (weight > 0)
-                .then(|| self.0.fill(pattern, FillOptions { k, probabilities, beam }))
-                .transpose()
+            (weight > 0).then(|| self.0.fill(pattern, options(asked))).transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
-        batch::map(Texts::new(patterns)?, fill_part(k), threads, work, |part| {
+        batch::map(Texts::new(patterns)?, fill_part(asked.0), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
                 lists.append(fills.map(|fills| fill::to_list(py, &self.0, fills)).transpose()?)
             })
@@ -233,18 +234,10 @@ impl Model {
     fn _fill_table(
         &self,
         patterns: &Bound<PyAny>,
-        k: usize,
-        probabilities: bool,
-        beam: Option<usize>,
+        asked: Asked,
         threads: Option<usize>,
     ) -> PyResult<(ArrowStream, usize)> {
-        arrow::fill_table(
-            &self.0,
-            patterns,
-            FillOptions { k, probabilities, beam },
-            fill_part(k),
-            threads,
-        )
+        arrow::fill_table(&self.0, patterns, options(asked), fill_part(asked.0), threads)
     }
 
     fn _content<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
@@ -270,6 +263,23 @@ impl Model {
 
     fn _word_id(&self, word: &Bound<PyAny>) -> Option<u32> {
         Some(self.0.word_id(convert::text(word).ok()?)?.0)
+    }
+
+    fn _tags(&self, word: &Bound<PyAny>) -> PyResult<Vec<String>> {
+        Ok(self.0.word_id(string(word)?).map_or_else(Vec::new, |id| self.0.tags(id)))
+    }
+
+    fn _concept(&self, name: &str) -> Vec<Cow<'_, str>> {
+        self.words(self.0.concept(name).unwrap_or_default())
+    }
+
+    fn _classes(&self, level: Option<usize>) -> Vec<Vec<Cow<'_, str>>> {
+        let classes = self.0.classes(level.unwrap_or_else(|| self.0.usual_level()));
+        classes.iter().map(|class| self.words(class)).collect()
+    }
+
+    fn _require_plain(&self, purpose: &str) -> PyResult<()> {
+        self.0.info().require_plain(purpose).map_err(raise)
     }
 
     fn _vocabulary_size(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
@@ -44,6 +44,7 @@ pub struct Job {
     threads: Option<usize>,
     memory: OnceLock<usize>,
     temp_dir: Option<PathBuf>,
+    reserved: AtomicUsize,
     cancelled: AtomicBool,
     stages: Mutex<Vec<(Stage, Instant)>>,
     done: AtomicU64,
@@ -127,7 +128,13 @@ impl Job {
 
     /// This many hundredths of the budget that the buffers leave.
     pub(crate) fn share(&self, percent: usize) -> usize {
-        (self.memory() - (self.threads() + 1) * BUFFERS) / 100 * percent
+        (self.memory() - self.reserved.load(Relaxed) - (self.threads() + 1) * BUFFERS) / 100
+            * percent
+    }
+
+    /// Keeps these bytes out of every share, until the next call. They must be under half the budget.
+    pub(crate) fn reserve(&self, bytes: usize) {
+        self.reserved.store(bytes, Relaxed);
     }
 
     /// Where the call keeps its temporary files.

@@ -84,6 +84,22 @@ pub fn each<T>(threads: usize, items: impl Iterator<Item = T> + Send, work: impl
     for_each(threads, items, || (), work).expect("the work cannot fail");
 }
 
+/// Runs two things, at once if there are two threads.
+pub fn both<A: Send, B>(
+    threads: usize,
+    first: impl Fn() -> A + Sync,
+    second: impl FnOnce() -> B,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let other = (threads > 1).then(|| thread::Builder::new().spawn_scoped(scope, &first).ok());
+        let second = second();
+        let joined = other
+            .flatten()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        (joined.unwrap_or_else(&first), second)
+    })
+}
+
 /// Buffers to use again, which saves faulting in new ones.
 #[derive(Default)]
 pub struct Spares<T>(Mutex<Vec<T>>);

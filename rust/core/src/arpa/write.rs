@@ -27,6 +27,7 @@ impl Model {
     /// Writes the model in ARPA format, compressed if the name says so. A failure leaves any old file as it was.
     pub fn to_arpa(&self, path: &Path, job: &Job) -> Result<()> {
         self.info().require_distribution("be written as ARPA")?;
+        self.info().require_plain("be written as ARPA")?;
         let counts = self.arpa_counts();
         job.begin(
             "writing",

@@ -188,5 +188,7 @@ fn info(plan: &Plan, orders: &[Census]) -> Info {
         rule: options.smoothing.rule(),
         max_backoff: 1.0,
         max_probability: 1.0,
+        generalization: None,
+        labels: Default::default(),
     }
 }

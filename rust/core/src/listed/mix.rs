@@ -16,6 +16,7 @@ pub fn shared_tokenizer(models: &[&Model]) -> Result<Tokenizer> {
         return Err(Error::Option("mix needs at least one model".into()));
     }
     models.iter().try_for_each(|model| model.info().require_distribution("be mixed"))?;
+    models.iter().try_for_each(|model| model.info().require_plain("be mixed"))?;
     // An ARPA file does not say how its text was normalised, but its words show it.
     let is_imported = |model: &Model| model.info().origin == Origin::Arpa;
     let chosen =

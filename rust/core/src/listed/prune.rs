@@ -149,6 +149,7 @@ impl Model {
     pub fn prune(&self, target: Target, output: Option<&Path>, job: &Job) -> Result<Self> {
         let (info, words) = (self.info(), self.vocabulary_size());
         info.require_distribution("be pruned by relative entropy")?;
+        info.require_plain("be pruned")?;
         match target {
             _ if info.smoothing() == Some(Smoothing::Mle) => {
                 return Err(Error::Option("an mle model has no back-off to take over what is pruned: train with another smoothing".into()));

@@ -201,6 +201,8 @@ impl Table {
             rule,
             max_backoff,
             max_probability,
+            generalization: None,
+            labels: Default::default(),
         };
         draft.finish(self.lexicon(), &unigrams.counts, &info, job.threads())
     }

@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 
 pub use allocator::Allocator;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapOptions};
 
 /// A block that is a whole number of these is aligned to them.
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -29,11 +29,26 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
 }
 
-/// Maps a whole file for reading.
-pub fn map(file: &File) -> io::Result<Mmap> {
+/// Runs `work`, which must be inlined, with the widest vectors that give the same results.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: the processor has just been found to have the instructions.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
+/// Maps some bytes of a file for reading.
+pub fn map(file: &File, range: Range<usize>) -> io::Result<Mmap> {
     // SAFETY: ngramx replaces files by renaming and never changes one in place.
     // Every read of the mapping is bounds-checked, whatever the bytes are.
-    let map = unsafe { Mmap::map(file) }?;
+    let map = unsafe { MmapOptions::new().offset(range.start as u64).len(range.len()).map(file) }?;
     // Only advice: lookups are random, so huge pages save most TLB misses.
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage);

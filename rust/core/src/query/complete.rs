@@ -10,6 +10,8 @@ use crate::{Edges, Model, Result, Tokenizer};
 
 /// An unfinished word ends in a mark, which is a token of its own until more follows.
 const MAX_PIECES: usize = 2;
+/// A generalised model chooses among this many more of the n-grams' best.
+const SPARE: usize = 20;
 
 impl Model {
     /// The words that start with canonical text.
@@ -24,7 +26,8 @@ impl Model {
     ///
     /// If no known word starts as the last one does, that word is taken to be finished.
     pub fn complete(&self, prefix: &str, k: usize, beam: Option<usize>) -> Result<Fills> {
-        let options = FillOptions { beam, ..k.into() }.checked()?;
+        let pool = if self.general.is_some() { k.saturating_add(SPARE) } else { k };
+        let options = FillOptions { beam, ..pool.into() }.checked()?;
         let (tokenizer, walker) = (self.info().tokenizer, Walker::new(self));
         let Opening { mut text, mut words } = self.opening(prefix, true)?;
         let is_finished = text.is_empty() || prefix.ends_with(|last| tokenizer.is_space(last));
@@ -58,6 +61,7 @@ impl Model {
 
         let mut fills = Fills::new(text, Edges::BOTH, best.len());
         best.into_iter().for_each(|found| fills.push(found.placed, found.score));
+        self.general.iter().for_each(|general| fills.keep_likeliest(self, general, k));
         Ok(fills)
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escape;
 use crate::count::{choose_tokenizer, tally_queries};
+use crate::general::WINDOW;
 use crate::text::as_text;
 use crate::{Error, Job, Model, Result, Source, Tokenizer};
 
@@ -102,14 +103,15 @@ impl Model {
         let (escaped, mut points) =
             (Vec::from_iter(words.iter().map(|word| escape(word))), [0.0; 3]);
         // Words further away change no ranking, and would make a long line cost its square.
-        let reach = self.info().order - 1;
+        let reach =
+            (self.info().order - 1).max(if self.general.is_some() { WINDOW + 1 } else { 0 });
         for (at, answer) in words.iter().enumerate() {
             let (left, right) = (&escaped[at.saturating_sub(reach)..at], &escaped[at + 1..]);
             let left = if shown == Shown::Right { "...".into() } else { left.join(" ") };
-            let right = match right.get(..reach) {
-                _ if shown == Shown::Left => "...".into(),
-                Some(near) => near.join(" ") + " ...",
-                None => right.join(" "),
+            let right = if shown == Shown::Left {
+                "...".into()
+            } else {
+                right[..reach.min(right.len())].join(" ")
             };
             let fills =
                 self.fill_as(Tokenizer::Verbatim, &format!("{left} * {right}"), DEPTH.into())?;

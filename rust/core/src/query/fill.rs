@@ -1,12 +1,16 @@
 //! The best words for a pattern's gaps, by the probability of the completed query.
 
+use rustc_hash::FxHashSet;
+
+use super::choices::{Choices, variants};
 use super::edge::RawEdge;
 use super::fills::{Fills, Placed};
 use super::gap::{self, Sides};
 use super::pattern::Pattern;
 use super::score::with_wave;
-use super::search::{self, Slot, Template, Work};
-use super::shape::{Shape, WordSet};
+use super::search::{self, Template, Work};
+use crate::error::excerpt;
+
 use super::state::Walker;
 use super::wave::Wave;
 use crate::text::{Span, as_text};
@@ -14,8 +18,6 @@ use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
 
 /// The widest beam.
 const MAX_BEAM: usize = 100_000;
-/// What a variant of a pattern costs, apart from its words.
-const VARIANT_STEPS: usize = 2000;
 
 /// What to ask of a search.
 #[derive(Clone, Copy, Debug)]
@@ -27,12 +29,14 @@ pub struct FillOptions {
     /// Keeps only this many partial fills at each word, and at least `k`. The result may then miss
     /// some of the best.
     pub beam: Option<usize>,
+    /// Whether a generalised model uses what it learnt beyond its n-grams.
+    pub generalize: bool,
 }
 
 impl From<usize> for FillOptions {
     /// The exact best `k`.
     fn from(k: usize) -> Self {
-        Self { k, probabilities: false, beam: None }
+        Self { k, probabilities: false, beam: None, generalize: true }
     }
 }
 
@@ -52,7 +56,7 @@ impl FillOptions {
 
 impl Model {
     /// The exact top `k` for a pattern such as `[download without *]`. Fills that have no
-    /// probability are left out.
+    /// probability are left out. A generalised model gives its ranker's order instead.
     ///
     /// One plain gap takes microseconds. Other patterns fail with [`Error::Limit`] if they would take
     /// more than a few seconds.
@@ -66,15 +70,24 @@ impl Model {
         pattern: &str,
         options: FillOptions,
     ) -> Result<Fills> {
-        let (options, info) = (options.checked()?, self.info());
-        let pattern = Pattern::parse(pattern, tokenizer)?;
-        let has_tight_lists = info.max_backoff == 1.0 && info.is_distribution();
-        let is_plain = matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1) && gap.shapes.is_empty())
-            && pattern.edges.bos;
-        if is_plain && has_tight_lists && !options.probabilities {
-            return Ok(self.fill_one_gap(&pattern, options.k));
+        let (options, pattern) = (options.checked()?, Pattern::parse(pattern, tokenizer)?);
+        match &self.general {
+            Some(general) if options.generalize => self.fill_ranked(general, &pattern, options),
+            _ => self.fill_exactly(&pattern, options),
         }
-        self.fill_gaps(&pattern, options)
+    }
+
+    #[inline]
+    pub(super) fn fill_exactly(&self, pattern: &Pattern, options: FillOptions) -> Result<Fills> {
+        let has_tight_lists = self.info().max_backoff == 1.0 && self.info().is_distribution();
+        if pattern.has_one_free_gap()
+            && pattern.edges.bos
+            && has_tight_lists
+            && !options.probabilities
+        {
+            return Ok(self.fill_one_gap(pattern, options.k));
+        }
+        self.fill_gaps(pattern, options)
     }
 
     /// Adds the pattern's stretches to the wave as lines, and returns their words as one text.
@@ -103,13 +116,14 @@ impl Model {
         });
         let mut fills = Fills::new(given, pattern.edges, k.min(self.vocabulary_size()));
         gap::best_words(self, &sides, k, |word, gain| {
-            fills.push([Placed { word, place: sides.place }], sides.score(gain));
+            fills.push([Placed::new(word, sides.place)], sides.score(gain));
         });
         fills
     }
 
-    fn fill_gaps(&self, pattern: &Pattern, options: FillOptions) -> Result<Fills> {
-        let (stretches, given) = with_wave(|wave| {
+    /// The given words before each gap and after the last, with any `</s>`, and their text.
+    pub(super) fn stretches(&self, pattern: &Pattern) -> (Vec<Vec<WordId>>, String) {
+        with_wave(|wave| {
             let given = self.push_stretches(pattern, wave);
             let words = |(index, line): (usize, std::ops::Range<usize>)| {
                 let placeholders =
@@ -117,68 +131,102 @@ impl Model {
                 wave.ids[line.start + placeholders.0..line.end - placeholders.1].to_vec()
             };
             (Vec::from_iter(wave.lines().enumerate().map(words)), given)
-        });
-        let mut strangers = Vec::new();
-        let choices = Vec::from_iter(
-            pattern.gaps.iter().map(|gap| Choices::new(self, &gap.shapes, &mut strangers)),
-        );
+        })
+    }
+
+    fn fill_gaps(&self, pattern: &Pattern, options: FillOptions) -> Result<Fills> {
+        let (stretches, given) = self.stretches(pattern);
+        let mut fills = Fills::new(given, pattern.edges, 0);
+        let choices =
+            pattern.gaps.iter().map(|gap| Choices::new(self, pattern, gap, &mut fills.strangers));
+        let mut choices = choices.collect::<Result<Vec<_>>>()?;
         let walker =
             Walker::new(self).with_edge((!pattern.edges.bos).then(|| RawEdge::of(self)).flatten());
+        let shown = Vec::from_iter((0..choices.len()).filter(|&at| !pattern.gaps[at].is_context));
+        let (has_context, mut known) = (shown.len() < choices.len(), FxHashSet::default());
 
-        let mut work = Work::new(options.beam);
-        let mut templates = Vec::new();
-        for slots in variants(pattern, &stretches, &choices, &mut work)? {
-            templates.push(Template::new(walker, pattern.edges.bos, slots));
-        }
-        let best = search::best_fills(walker, &mut templates, options, &mut work)?;
-        let mut fills = Fills::new(given, pattern.edges, best.len());
-        fills.strangers = strangers;
-        best.into_iter().for_each(|found| fills.push(found.placed, found.score));
-        if options.probabilities && !fills.is_empty() {
-            fills.total = Some(search::total(walker, &templates)?);
-        }
-        Ok(fills)
-    }
-}
-
-/// What may stand in one gap.
-struct Choices {
-    /// `None` is any word.
-    known: Option<WordSet>,
-    unknown: Vec<WordId>,
-}
-
-impl Choices {
-    fn new(model: &Model, shapes: &[Shape], strangers: &mut Vec<String>) -> Self {
-        let mut words = Vec::from_iter(shapes.iter().filter_map(|shape| shape.stranger(model)));
-        words.sort_unstable();
-        words.dedup();
-        let unknown = (strangers.len()..).take(words.len()).map(WordId::stranger).collect();
-        strangers.extend(words.into_iter().map(Into::into));
-        Self { known: (!shapes.is_empty()).then(|| WordSet::of_shapes(model, shapes)), unknown }
-    }
-}
-
-/// The pattern's slots, for each way to choose the lengths of its ranges and its unknown words.
-fn variants<'a>(
-    pattern: &Pattern,
-    stretches: &[Vec<WordId>],
-    choices: &'a [Choices],
-    work: &mut Work,
-) -> Result<Vec<Vec<Slot<'a>>>> {
-    let words = |index: usize| stretches[index].iter().map(|&word| Slot::Word(word));
-    let mut variants = vec![Vec::from_iter(words(0))];
-    for (index, (gap, choices)) in pattern.gaps.iter().zip(choices).enumerate() {
-        let known = gap.words.clone().map(|length| (Slot::Gap(choices.known.as_ref()), length));
-        let ways = known.chain(choices.unknown.iter().map(|&word| (Slot::Word(word), 1)));
-        for shorter in std::mem::take(&mut variants) {
-            for (slot, length) in ways.clone() {
-                work.require(VARIANT_STEPS + 4 * (shorter.len() + stretches[index + 1].len()))?;
-                let gaps = std::iter::repeat_n(slot, length);
-                variants
-                    .push(shorter.iter().copied().chain(gaps).chain(words(index + 1)).collect());
+        // Fills that differ only in their context are one, so a search may need repeating.
+        let (mut work, mut asked) = (Work::new(options.beam), options);
+        loop {
+            let variants = variants(pattern, &stretches, &choices, &mut work)?.into_iter();
+            let mut templates = Vec::from_iter(
+                variants.map(|slots| Template::new(walker, pattern.edges.bos, slots)),
+            );
+            let best = search::best_fills(walker, &mut templates, asked, &mut work)?;
+            if options.probabilities && fills.is_empty() && !best.is_empty() {
+                fills.total = Some(search::total(walker, &templates)?);
+            }
+            let is_last = best.len() < asked.k;
+            for found in best {
+                let words = found.placed.iter().filter(|it| !it.is_context).map(|it| it.word);
+                if fills.len() < options.k && (!has_context || known.insert(Vec::from_iter(words)))
+                {
+                    fills.push(found.placed, found.score);
+                }
+            }
+            if is_last || fills.len() == options.k {
+                return Ok(fills);
+            }
+            match shown[..] {
+                [at] if pattern.gaps[at].words == (1..=1) => {
+                    let rest = choices
+                        .remove(at)
+                        .without(self, &Vec::from_iter(known.iter().map(|it| it[0])));
+                    choices.insert(at, rest);
+                    work.spend(self.vocabulary_size() / 16)?;
+                }
+                _ => asked.k *= 4,
             }
         }
     }
-    Ok(variants)
+
+    /// The words seen at least `least` times in a pattern's one gap.
+    pub(crate) fn seen_in(&self, context: &str, least: u64) -> Result<Vec<WordId>> {
+        let (pattern, info) = (Pattern::parse(context, self.info().tokenizer)?, self.info());
+        let (stretches, _) = self.stretches(&pattern);
+        let refuse =
+            |why: &str| Err(Error::Option(format!("the context {:?} {why}", excerpt(context))));
+        if !pattern.has_one_free_gap() {
+            return refuse("must have one *, and no other gap");
+        }
+        let left = Vec::from_iter(
+            pattern
+                .edges
+                .bos
+                .then_some(WordId::BOS)
+                .into_iter()
+                .chain(stretches[0].iter().copied()),
+        );
+        let mut words = Vec::from_iter(
+            [&left[..], &[WordId::BOS], &stretches[1]]
+                .concat()
+                .into_iter()
+                .map(|it| Some(it).filter(|&it| it != WordId::UNK)),
+        );
+        if words.len() > info.order {
+            return refuse(&format!(
+                "has {} tokens with its markers, and the order is {}: shorten it, or open an edge with ...",
+                words.len(),
+                info.order
+            ));
+        }
+        if least > 1 && info.training.is_none() {
+            return refuse("cannot have a least count in a model without counts");
+        }
+        let mut found = Vec::from_iter(match (self.node(&left), stretches[1].first()) {
+            (_, Some(next)) if !next.is_marker() => {
+                self.predecessors(*next).anywhere.iter().map(|it| it.word).collect()
+            }
+            (Some(node), _) => self.trie().children(node.block).map(|it| it.1).collect(),
+            _ => Vec::from_iter(self.likeliest_words().iter().map(|it| it.word)),
+        });
+        found.retain(|&word| {
+            words[left.len()] = Some(word);
+            !word.is_marker()
+                && self
+                    .listed_count(&words)
+                    .is_some_and(|count| count >= least || info.training.is_none())
+        });
+        Ok(found)
+    }
 }

@@ -10,6 +10,15 @@ pub struct Placed {
     pub word: WordId,
     /// How many of the given words come before it.
     pub place: u32,
+    /// It shows in the text, but is not one of the fill's words.
+    pub is_context: bool,
+}
+
+impl Placed {
+    #[inline]
+    pub fn new(word: WordId, place: u32) -> Self {
+        Self { word, place, is_context: false }
+    }
 }
 
 #[derive(Debug)]
@@ -19,11 +28,18 @@ struct Row {
     score: f64,
 }
 
+impl Row {
+    #[inline]
+    fn range(rows: &[Self], rank: usize) -> std::ops::Range<usize> {
+        rank.checked_sub(1).map_or(0, |before| rows[before].end)..rows[rank].end
+    }
+}
+
 /// Ways to complete one text, best first. Equal scores are in the order of the vocabulary.
 #[derive(Debug)]
 pub struct Fills {
     /// The words that were given, as canonical text.
-    given: String,
+    pub(super) given: String,
     /// Words that the model lacks. See `WordId::stranger`.
     pub(super) strangers: Vec<String>,
     pub(super) edges: Edges,
@@ -45,6 +61,20 @@ impl Fills {
         self.rows.push(Row { end: self.placed.len(), score });
     }
 
+    pub(super) fn set_scores(&mut self, scores: Vec<f64>) {
+        self.rows.iter_mut().zip(scores).for_each(|(row, score)| row.score = score);
+    }
+
+    /// Orders the first ones by falling merit, and keeps `k`.
+    pub(super) fn keep_best(&mut self, merits: &[f64], k: usize) {
+        let mut ranks = Vec::from_iter(0..self.len());
+        ranks[..merits.len()].sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
+        let (placed, rows) = (std::mem::take(&mut self.placed), std::mem::take(&mut self.rows));
+        for rank in ranks.into_iter().take(k) {
+            self.push(placed[Row::range(&rows, rank)].iter().copied(), rows[rank].score);
+        }
+    }
+
     /// How many there are: `k`, unless fewer are possible.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -58,9 +88,12 @@ impl Fills {
     /// One of them, counted from 0. `model` must be the one that gave them.
     #[inline]
     pub fn get<'a>(&'a self, model: &'a Model, rank: usize) -> Fill<'a> {
-        let start = rank.checked_sub(1).map_or(0, |before| self.rows[before].end);
-        let Row { end, score } = self.rows[rank];
-        Fill { model, fills: self, placed: &self.placed[start..end], score }
+        Fill {
+            model,
+            fills: self,
+            placed: &self.placed[Row::range(&self.rows, rank)],
+            score: self.rows[rank].score,
+        }
     }
 }
 
@@ -69,7 +102,7 @@ impl Fills {
 pub struct Fill<'a> {
     pub(super) model: &'a Model,
     pub(super) fills: &'a Fills,
-    placed: &'a [Placed],
+    pub(super) placed: &'a [Placed],
     /// The log10 probability of the completed text. For `predict`, that of the one word.
     pub score: f64,
 }
@@ -83,8 +116,11 @@ impl<'a> Fill<'a> {
     }
 
     /// The words in the gaps.
-    pub fn words(self) -> impl ExactSizeIterator<Item = Cow<'a, str>> {
-        self.placed.iter().map(move |placed| self.spelled(placed.word))
+    pub fn words(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.placed
+            .iter()
+            .filter(|placed| !placed.is_context)
+            .map(move |placed| self.spelled(placed.word))
     }
 
     /// The same, joined as the tokenizer writes them.
@@ -95,15 +131,15 @@ impl<'a> Fill<'a> {
         }
     }
 
-    /// Every word of the completed text, and whether the model chose it.
+    /// Every word of the completed text, and whether it is one of [`words`](Self::words).
     pub(super) fn tokens(self) -> Vec<(Cow<'a, str>, bool)> {
         let mut given = self.fills.given.split_terminator(' ').map(|word| (word.into(), false));
         let (mut tokens, mut taken) = (Vec::new(), 0);
-        for &Placed { word, place } in self.placed {
+        for &Placed { word, place, is_context } in self.placed {
             tokens.extend(
                 given.by_ref().take((place - std::mem::replace(&mut taken, place)) as usize),
             );
-            tokens.push((self.spelled(word), true));
+            tokens.push((self.spelled(word), !is_context));
         }
         tokens.extend(given);
         tokens

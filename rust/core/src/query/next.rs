@@ -37,13 +37,17 @@ impl Model {
     pub fn predict(&self, context: &str, k: usize, bos: bool) -> Result<Fills> {
         let Opening { text, words } = self.opening(context, bos)?;
         let (state, owed) = Walker::new(self).state_after(&words);
-        let scale = owed * self.info().refund(words.len());
         let place = (words.len() - usize::from(bos)) as u32;
         let mut fills = Fills::new(text, Edges { bos, eos: false }, k.min(self.vocabulary_size()));
         fills.total = self.info().is_distribution().then_some(0.0);
-        gap::best_words(self, &Sides::after(state), k, |word, gain| {
-            fills.push([Placed { word, place }], log10_product(&[gain * scale]));
-        });
+        let mut push = |word, probability: f64| {
+            fills.push([Placed::new(word, place)], log10_product(&[probability]))
+        };
+        let (sides, scale) = (Sides::after(state), owed * self.info().refund(words.len()));
+        match &self.general {
+            Some(general) => general.after(self, &words).best_words(&sides, scale, k, push),
+            None => gap::best_words(self, &sides, k, |word, gain| push(word, gain * scale)),
+        }
         Ok(fills)
     }
 
@@ -52,6 +56,7 @@ impl Model {
         let (walker, words) = (Walker::new(self), self.opening(context, bos)?.words);
         let (state, owed) = walker.state_after(&words);
         distribute(walker, &state, owed * self.info().refund(words.len()), out);
+        self.general.iter().for_each(|general| general.after(self, &words).mix_into(out));
         Ok(())
     }
 }

@@ -127,7 +127,7 @@ impl<M: std::ops::Deref<Target = Model>> Iterator for Ngrams<M> {
 
 impl Model {
     /// The ids of a phrase's words, with any markers at its edges. `None` is a word not known.
-    fn phrase(&self, phrase: &str) -> Result<Vec<Option<WordId>>> {
+    pub(crate) fn phrase(&self, phrase: &str) -> Result<Vec<Option<WordId>>> {
         check_length(phrase)?;
         let tokenizer = self.info().tokenizer;
         let parts = || {

@@ -11,7 +11,7 @@ use crate::{Edges, Error, MAX_LINE, Result, Tokenizer};
 const MAX_GAP_WORDS: usize = 16;
 /// The most ways to choose the lengths of its ranges.
 const MAX_VARIANTS: usize = 256;
-/// Each shape may read the whole vocabulary.
+/// Each shape or kind may read the whole vocabulary.
 const MAX_SHAPES: usize = 64;
 
 /// `text`, made safe to put inside a pattern.
@@ -36,11 +36,23 @@ pub struct Gap {
     /// Where its `*` is in the pattern's text.
     at: usize,
     pub words: RangeInclusive<usize>,
-    /// A word must have one of these, unless there are none.
+    /// A word must have one of these shapes or be of one of these kinds, unless there are none.
     pub shapes: Vec<Shape>,
+    pub kinds: Vec<String>,
+    /// Whether its word is only context for the others.
+    pub is_context: bool,
+    /// Where it is in the source, in bytes.
+    offset: usize,
 }
 
-pub struct Pattern {
+impl Gap {
+    pub fn is_free(&self) -> bool {
+        self.shapes.is_empty() && self.kinds.is_empty()
+    }
+}
+
+pub struct Pattern<'a> {
+    source: &'a str,
     /// The query without escapes, and with a `*` for each gap.
     text: String,
     /// At least one.
@@ -51,16 +63,16 @@ pub struct Pattern {
 }
 
 struct Parser<'a> {
-    source: &'a str,
     rest: &'a str,
-    pattern: Pattern,
+    pattern: Pattern<'a>,
     shapes: usize,
 }
 
-impl Pattern {
-    pub fn parse(source: &str, tokenizer: Tokenizer) -> Result<Self> {
-        let pattern = Self { text: String::new(), gaps: Vec::new(), edges: Edges::BOTH, tokenizer };
-        let mut parser = Parser { source, rest: source, pattern, shapes: 0 };
+impl<'a> Pattern<'a> {
+    pub fn parse(source: &'a str, tokenizer: Tokenizer) -> Result<Self> {
+        let pattern =
+            Self { source, text: String::new(), gaps: Vec::new(), edges: Edges::BOTH, tokenizer };
+        let mut parser = Parser { rest: source, pattern, shapes: 0 };
         if source.len() > MAX_LINE {
             return Err(parser.error(source, format!("the pattern is {}", too_long())));
         }
@@ -75,11 +87,26 @@ impl Pattern {
                 parser.item()?;
             }
         }
-        if parser.pattern.gaps.is_empty() {
+        if parser.pattern.gaps.iter().all(|gap| gap.is_context) {
             let cause = "the pattern has no * to fill. For the probability of a text, use score";
             return Err(parser.error(source, cause));
         }
         Ok(parser.pattern)
+    }
+
+    /// Whether it has one gap, for any one word.
+    #[inline]
+    pub fn has_one_free_gap(&self) -> bool {
+        matches!(&self.gaps[..], [gap] if gap.words == (1..=1) && gap.is_free())
+    }
+
+    fn error(&self, offset: usize, cause: String) -> Error {
+        let position = self.source[..offset].chars().count();
+        Error::Pattern { pattern: excerpt(self.source), position, cause }
+    }
+
+    pub fn error_at(&self, gap: &Gap, cause: String) -> Error {
+        self.error(gap.offset, cause)
     }
 
     /// The text before the gap `index`, or after the last. It keeps the `*` of each gap that it
@@ -94,17 +121,26 @@ fn is_escaped(before: &str) -> bool {
     before.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1
 }
 
+fn starts_as_name(text: &str) -> bool {
+    text.starts_with(|next: char| next.is_alphabetic() || next == '@')
+}
+
 const DOTS: [&str; 2] = ["...", "…"];
 
 impl<'a> Parser<'a> {
-    /// `place` is a slice of the source that starts at the fault.
+    /// `place` is a slice of the source.
+    fn offset(&self, place: &str) -> usize {
+        place.as_ptr() as usize - self.pattern.source.as_ptr() as usize
+    }
+
     fn error(&self, place: &str, cause: impl Into<String>) -> Error {
-        let offset = place.as_ptr() as usize - self.source.as_ptr() as usize;
-        Error::Pattern {
-            pattern: excerpt(self.source),
-            position: self.source[..offset].chars().count(),
-            cause: cause.into(),
-        }
+        self.pattern.error(self.offset(place), cause.into())
+    }
+
+    /// A gap that starts here, for any words.
+    fn gap(&self, place: &str, words: RangeInclusive<usize>) -> Gap {
+        let (at, offset) = (self.pattern.text.len(), self.offset(place));
+        Gap { at, words, shapes: Vec::new(), kinds: Vec::new(), is_context: false, offset }
     }
 
     /// The error for syntax that may have been meant as text.
@@ -158,11 +194,16 @@ impl<'a> Parser<'a> {
     fn item(&mut self) -> Result<()> {
         let start = self.rest;
         if self.pattern.text.is_empty() || self.pattern.text.ends_with(' ') {
-            self.refuse_reserved()?;
+            if self.after_dots().is_some() {
+                return Err(self.misplaced(start, "dots can open only the two edges of a pattern"));
+            }
+            if start.starts_with("*:") || start.strip_prefix(':').is_some_and(starts_as_name) {
+                return self.kinds();
+            }
         }
         if let Some(inside) = start.strip_prefix("*{") {
             let words = self.range(inside)?;
-            return self.push_gap(start, words, Vec::new());
+            return self.push_gap(self.gap(start, words));
         }
         let from = self.pattern.text.len();
         let stars = self.choice()?;
@@ -181,20 +222,37 @@ impl<'a> Parser<'a> {
         if shapes.iter().any(Option::is_none) {
             shapes.clear();
         }
-        self.push_gap(start, 1..=1, shapes.into_iter().flatten().collect())
+        self.push_gap(Gap {
+            shapes: shapes.into_iter().flatten().collect(),
+            ..self.gap(start, 1..=1)
+        })
     }
 
-    /// Syntax that is reserved is refused, so that no pattern can later change its meaning.
-    fn refuse_reserved(&self) -> Result<()> {
-        if self.after_dots().is_some() {
-            return Err(self.misplaced(self.rest, "dots can open only the two edges of a pattern"));
+    /// Reads `*:NOUN,nomn` or `:@cars|@bikes`.
+    fn kinds(&mut self) -> Result<()> {
+        let (start, colon) = (self.rest, self.rest.strip_prefix('*').unwrap_or(self.rest));
+        let end = colon.find(|next| self.pattern.tokenizer.is_space(next)).unwrap_or(colon.len());
+        let kinds = colon[1..end]
+            .split('|')
+            .map(|kind| kind.trim_start_matches("*:").trim_start_matches(':'));
+        if let Some(bad) =
+            kinds.clone().flat_map(|kind| kind.split(',')).find(|term| !starts_as_name(term))
+        {
+            return Err(self.error(bad, "expected a tag or @ and a name, as in *:NOUN,nomn or *:@cars. For the character, write \\:"));
         }
-        let is_class =
-            |name: &str| name.starts_with(|next: char| next.is_alphabetic() || next == '@');
-        if self.rest.strip_prefix(':').is_some_and(is_class) || self.rest.starts_with("*:") {
-            return Err(
-                self.misplaced(self.rest.trim_start_matches('*'), "word classes are not supported")
-            );
+        self.count_shapes(start, kinds.clone().flat_map(|kind| kind.split(',')).count())?;
+        self.rest = &colon[end..];
+        let (kinds, is_context) = (kinds.map(Into::into).collect(), colon.len() == start.len());
+        self.push_gap(Gap { kinds, is_context, ..self.gap(start, 1..=1) })
+    }
+
+    fn count_shapes(&mut self, place: &str, more: usize) -> Result<()> {
+        self.shapes += more;
+        if self.shapes > MAX_SHAPES {
+            return Err(self.error(
+                place,
+                format!("a pattern can have {MAX_SHAPES} shapes, tags and classes at most"),
+            ));
         }
         Ok(())
     }
@@ -259,19 +317,14 @@ impl<'a> Parser<'a> {
 
     /// Moves the choice that starts at `from` out of the text. `None` is any word.
     fn take_shape(&mut self, place: &str, from: usize, stars: &[usize]) -> Result<Option<Shape>> {
-        let text = &self.pattern.text;
-        if text.len() == from {
+        if self.pattern.text.len() == from {
             return match stars.len() {
                 1 => Ok(None),
                 _ => Err(self.misplaced(place, "for several words, write * * or *{1,3}")),
             };
         }
-        self.shapes += usize::from(!stars.is_empty());
-        if self.shapes > MAX_SHAPES {
-            return Err(
-                self.error(place, format!("a pattern can have {MAX_SHAPES} shapes at most"))
-            );
-        }
+        self.count_shapes(place, usize::from(!stars.is_empty()))?;
+        let text = &self.pattern.text;
         let cuts = || [from].into_iter().chain(stars.iter().copied()).chain([text.len()]);
         let pieces = cuts().zip(cuts().skip(1)).map(|(start, end)| &text[start..end]);
         let shape = Shape::new(pieces.collect(), self.pattern.tokenizer);
@@ -280,26 +333,20 @@ impl<'a> Parser<'a> {
         shape.map(Some).ok_or_else(|| self.error(place, cause))
     }
 
-    fn push_gap(
-        &mut self,
-        place: &str,
-        words: RangeInclusive<usize>,
-        shapes: Vec<Shape>,
-    ) -> Result<()> {
+    fn push_gap(&mut self, gap: Gap) -> Result<()> {
+        let (offset, words) = (gap.offset, &gap.words);
         let Pattern { text, gaps, tokenizer, .. } = &mut self.pattern;
         let between = if *tokenizer == Tokenizer::Chars { "*" } else { "* " };
         match gaps.last_mut() {
             // As one range, they cannot give the same text in two ways.
-            Some(last)
-                if last.shapes.is_empty() && shapes.is_empty() && text[last.at..] == *between =>
-            {
+            Some(last) if last.is_free() && gap.is_free() && text[last.at..] == *between => {
                 let (least, most) = (last.words.start(), last.words.end());
                 last.words =
                     least.saturating_add(*words.start())..=most.saturating_add(*words.end());
                 text.truncate(last.at + 1);
             }
             _ => {
-                gaps.push(Gap { at: text.len(), words, shapes });
+                gaps.push(gap);
                 text.push('*');
             }
         }
@@ -312,6 +359,6 @@ impl<'a> Parser<'a> {
         } else {
             return Ok(());
         };
-        Err(self.error(place, cause))
+        Err(self.pattern.error(offset, cause))
     }
 }

@@ -17,6 +17,8 @@ use crate::{Edges, Error, Model, Result, WordId};
 const MAX_WORDS: usize = 12;
 /// All the orders of nine words.
 const MAX_ORDERS: usize = 362_880;
+/// A generalised model chooses among this many of the n-grams' best: all the orders of six words.
+const POOL: usize = 720;
 /// Scores are whole multiples of this, so that equal orders tie however their terms are added.
 const UNIT: f64 = 1.0 / (1u64 << 40) as f64;
 
@@ -138,15 +140,13 @@ impl Model {
         fills.total = Some(multiple.log10() - best as f64 * UNIT);
         // By the cost of the best whole order, and then by the words, four bits each from the top.
         let mut queue = BinaryHeap::from([Reverse((best, 0u64, 0, 0))]);
-        while fills.len() < k
+        let pool = if self.general.is_some() { k.max(POOL) } else { k };
+        while fills.len() < pool
             && let Some(Reverse((whole, path, node, spent))) = queue.pop()
         {
             let placed = graph.nodes[node].used.count_ones() as usize;
             if placed == words.len() {
-                let word = |at: usize| Placed {
-                    word: words[(path >> (60 - 4 * at) & 15) as usize],
-                    place: 0,
-                };
+                let word = |at: usize| Placed::new(words[(path >> (60 - 4 * at) & 15) as usize], 0);
                 fills.push((0..placed).map(word), -whole as f64 * UNIT);
             }
             for (arc, cost, _) in graph.ways(node) {
@@ -154,6 +154,7 @@ impl Model {
                 queue.push(Reverse((spent + cost, path, arc.to as usize, spent + arc.cost)));
             }
         }
+        self.general.iter().for_each(|general| fills.keep_likeliest(self, general, k));
         Ok(fills)
     }
 }

@@ -11,6 +11,7 @@ use fastrand::Rng;
 use super::gap::{self, Sides};
 use super::next::{Opening, backoffs, distribute};
 use super::state::{Context, Walker};
+use crate::general::Next;
 use crate::store::Rule;
 use crate::{Error, Model, Result, WordId};
 
@@ -156,7 +157,6 @@ impl<'a> Sampler<'a> {
     }
 
     fn draw(&mut self, state: &[Context], may_end: bool) -> WordId {
-        let is_allowed = |word: WordId| !word.is_marker() || may_end && word == WordId::EOS;
         let mut largest = 1.0;
         if self.power > 1.0 {
             let end = self.walker.step(state, WordId::EOS, &mut Vec::new()).probability;
@@ -166,15 +166,37 @@ impl<'a> Sampler<'a> {
         }
         self.build_stairs(state);
         for _ in 0..MAX_TRIES {
-            if let Some(word) = self.propose(state).filter(|&word| is_allowed(word))
+            if let Some(word) = self.propose(state).filter(|&word| is_allowed(word, may_end))
                 && self.random.f64() < self.acceptance(state, word, largest)
             {
                 return word;
             }
         }
+        self.draw_from_all(state, None, may_end)
+    }
+
+    /// Chooses a part of the mixture, and draws from that.
+    fn draw_mixed(&mut self, state: &[Context], next: &Next, may_end: bool) -> WordId {
+        let refused =
+            [WordId::UNK, WordId::EOS].into_iter().filter(|&word| !is_allowed(word, may_end));
+        let refused: f64 =
+            refused.map(|word| self.walker.step(state, word, &mut Vec::new()).probability).sum();
+        for _ in 0..if self.power == 1.0 { MAX_TRIES } else { 0 } {
+            match next.draw(&mut self.random) {
+                None if self.random.f64() >= refused => return self.draw(state, may_end),
+                Some(word) if is_allowed(word, may_end) => return word,
+                _ => {}
+            }
+        }
+        self.draw_from_all(state, Some(next), may_end)
+    }
+
+    fn draw_from_all(&mut self, state: &[Context], next: Option<&Next>, may_end: bool) -> WordId {
         let mut weights = vec![0.0; self.walker.unigrams.len()];
         distribute(self.walker, state, 1.0, &mut weights);
-        let allowed = || (0..).map(WordId).zip(&weights).filter(|(word, _)| is_allowed(*word));
+        next.iter().for_each(|next| next.mix_into(&mut weights));
+        let allowed =
+            || (0..).map(WordId).zip(&weights).filter(|(word, _)| is_allowed(*word, may_end));
         let largest = allowed().fold(0.0, |largest, (_, &weight)| weight.max(largest));
         let tempered =
             || allowed().map(|(word, weight)| (word, (weight / largest).powf(self.power)));
@@ -195,21 +217,33 @@ impl<'a> Sampler<'a> {
     pub fn query(&mut self) -> String {
         let model = self.walker.model;
         let (mut state, _) = self.walker.state_after(&self.prefix.words);
-        let (mut next, mut drawn) = (Vec::new(), Vec::new());
-        while drawn.len() < self.max_words {
-            let word = self.draw(&state, self.prefix.words.len() + drawn.len() > 1);
+        let (mut next, mut words, given) =
+            (Vec::new(), self.prefix.words.clone(), self.prefix.words.len());
+        while words.len() - given < self.max_words {
+            let word = match &model.general {
+                Some(general) => {
+                    self.draw_mixed(&state, &general.after(model, &words), words.len() > 1)
+                }
+                None => self.draw(&state, words.len() > 1),
+            };
             if word == WordId::EOS {
                 break;
             }
-            drawn.push(model.word(word));
+            words.push(word);
             next.clear();
             self.walker.step(&state, word, &mut next);
             Walker::settle(&mut next, 0);
             std::mem::swap(&mut state, &mut next);
         }
-        drawn.splice(0..0, self.prefix.text.split_terminator(' ').map(Into::into));
-        model.info().tokenizer.join(&drawn)
+        let drawn = words[given..].iter().map(|&word| model.word(word));
+        model.info().tokenizer.join(&Vec::from_iter(
+            self.prefix.text.split_terminator(' ').map(Into::into).chain(drawn),
+        ))
     }
+}
+
+fn is_allowed(word: WordId, may_end: bool) -> bool {
+    !word.is_marker() || may_end && word == WordId::EOS
 }
 
 fn mass(stairs: &[Stair]) -> f64 {

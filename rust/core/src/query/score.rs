@@ -66,7 +66,7 @@ impl Model {
         check_length(text)?;
         Ok(with_wave(|wave| {
             wave.push(self, tokenizer, text, edges);
-            wave.run(self);
+            wave.score(self);
             log10_product(&wave.probabilities[1..wave.ids.len()])
         }))
     }
@@ -81,7 +81,7 @@ impl Model {
         let mut scores = Vec::with_capacity(texts.size_hint().0);
         with_wave(|wave| {
             let mut finish = |wave: &mut Wave| {
-                wave.run(self);
+                wave.score(self);
                 scores.extend(wave.lines().map(|line| log10_product(&wave.probabilities[line])));
                 wave.clear();
             };
@@ -103,7 +103,7 @@ impl Model {
         check_length(text)?;
         Ok(with_wave(|wave| {
             let span = wave.push(self, self.info().tokenizer, text, edges);
-            wave.run(self);
+            wave.score(self);
             let text = as_text(wave.text(span));
             let words = text.split_terminator(' ').chain([EOS]);
             let token = |(at, word): (usize, &str)| TokenScore {

@@ -71,12 +71,17 @@ impl Shape {
 pub struct WordSet {
     pub members: Vec<WordId>,
     bits: Vec<u64>,
+    /// Whether the member that a search chooses is only context.
+    pub is_context: bool,
 }
 
 impl WordSet {
     pub fn new(model: &Model, words: impl IntoIterator<Item = WordId>) -> Self {
-        let mut set =
-            Self { members: Vec::new(), bits: vec![0; model.vocabulary_size().div_ceil(64)] };
+        let mut set = Self {
+            members: Vec::new(),
+            bits: vec![0; model.vocabulary_size().div_ceil(64)],
+            is_context: false,
+        };
         let words = words.into_iter();
         set.members.reserve(words.size_hint().0);
         words.for_each(|word| set.insert(word));
@@ -90,7 +95,7 @@ impl WordSet {
     }
 
     #[inline]
-    fn insert(&mut self, word: WordId) {
+    pub fn insert(&mut self, word: WordId) {
         if let Some(bits) = self.bits.get_mut(word.index() / 64)
             && *bits >> (word.0 % 64) & 1 == 0
             && !word.is_marker()

@@ -69,7 +69,7 @@ struct Measurer {
 impl Measurer {
     fn finish_wave(&mut self, model: &Model) {
         let Self { wave, weights, all, oov, .. } = self;
-        wave.run(model);
+        wave.score(model);
         for (line, weight) in wave.lines().zip(weights.drain(..)) {
             all.add_tokens(&wave.probabilities[line.clone()], weight);
             for at in line.filter(|&at| wave.ids[at] == WordId::UNK) {

@@ -44,6 +44,8 @@ pub struct Wave {
     /// The length of the longest known n-gram that ends at each token.
     pub lengths: Vec<u8>,
     contexts: Vec<Context>,
+    /// For the same lines as classes.
+    pub inner: Option<Box<Self>>,
 }
 
 impl Wave {
@@ -86,6 +88,13 @@ impl Wave {
         self.ends.push(self.ids.len());
     }
 
+    /// Adds a line that has its first token already.
+    #[inline]
+    pub fn push_line(&mut self, ids: impl IntoIterator<Item = WordId>) {
+        self.ids.extend(ids);
+        self.ends.push(self.ids.len());
+    }
+
     /// The places of each line's scored tokens.
     pub fn lines(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
         let mut start = 0;
@@ -100,7 +109,16 @@ impl Wave {
         self.finder.resolve(lexicon, &self.text, &mut self.ids, likely, |_| WordId::UNK);
     }
 
-    /// Works out every token's probability.
+    /// Works out every token's probability, with any classes mixed in.
+    #[inline]
+    pub fn score(&mut self, model: &Model) {
+        self.run(model);
+        if let Some(general) = &model.general {
+            general.mix(self, |_, _| ());
+        }
+    }
+
+    /// The same from the n-grams alone.
     #[inline]
     pub fn run(&mut self, model: &Model) {
         self.find_words(model);

@@ -3,10 +3,12 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -92,6 +94,8 @@ pub struct Container {
     kind: Kind,
     file: Arc<File>,
     path: PathBuf,
+    /// Where it starts in the file. Only a container that is a section of another is not at 0.
+    base: usize,
     len: usize,
     version: u32,
     /// The bytes before the checksums.
@@ -112,15 +116,17 @@ impl Container {
 
     pub fn new(kind: Kind, file: File, path: PathBuf) -> Result<Self> {
         let len = file.metadata().map_err(Error::io(CANNOT_READ, &path))?.len() as usize;
-        let mut container = Self {
-            kind,
-            file: Arc::new(file),
-            path,
-            len,
-            version: 0,
-            body: 0,
-            directory: Directory::default(),
-        };
+        Self::within(kind, Arc::new(file), path, 0..len)
+    }
+
+    /// A section that is itself a container.
+    pub fn nested(&self, name: &str) -> Result<Self> {
+        Self::within(self.kind, self.file.clone(), self.path.clone(), self.in_file(name)?)
+    }
+
+    fn within(kind: Kind, file: Arc<File>, path: PathBuf, range: Range<usize>) -> Result<Self> {
+        let (base, len, directory) = (range.start, range.len(), Directory::default());
+        let mut container = Self { kind, file, path, base, len, version: 0, body: 0, directory };
         container.version = container.read_header()?;
         (container.body, container.directory) = container.read_footer()?;
         Ok(container)
@@ -128,7 +134,7 @@ impl Container {
 
     fn read(&self, range: Range<usize>, bytes: &mut Vec<u8>) -> Result<()> {
         bytes.resize(range.len(), 0);
-        platform::read_at(&self.file, bytes, range.start as u64)
+        platform::read_at(&self.file, bytes, (self.base + range.start) as u64)
             .map_err(Error::io(CANNOT_READ, &self.path))
     }
 
@@ -210,18 +216,54 @@ impl Container {
             .ok_or_else(|| self.damaged(format_args!("it lacks the section {name:?}")))
     }
 
+    fn in_file(&self, name: &str) -> Result<Range<usize>> {
+        self.section(name).map(|range| self.base + range.start..self.base + range.end)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.directory.sections.iter().map(|section| section.name.as_str())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names().any(|other| other == name)
+    }
+
+    /// The same range, if it holds a whole number of `T`.
+    pub fn array<T>(&self, name: &str) -> Result<Range<usize>> {
+        let range = self.section(name)?;
+        if !range.len().is_multiple_of(size_of::<T>()) {
+            return Err(self.damaged(format_args!("the section {name:?} has a wrong length")));
+        }
+        Ok(range)
+    }
+
+    fn map_range(&self, range: Range<usize>) -> Result<Mmap> {
+        let in_file = self.base + range.start..self.base + range.end;
+        platform::map(&self.file, in_file).map_err(Error::io("cannot map", &self.path))
+    }
+
     pub fn map(&self) -> Result<Mmap> {
-        let map = platform::map(&self.file).map_err(Error::io("cannot map", &self.path))?;
-        if map.len() == self.len { Ok(map) } else { Err(self.damaged("it is being changed")) }
+        self.map_range(0..self.len)
+    }
+
+    pub fn mapped<T: Pod>(&self, name: &str) -> Result<Mapped<T>> {
+        Ok(Mapped(self.map_range(self.array::<T>(name)?)?, PhantomData))
     }
 
     /// Reads a section without mapping it, since mapped pages count against a budget.
     pub fn reader(&self, name: &str) -> Result<impl Read + Send + use<>> {
-        Ok(SectionReader { file: self.file.clone(), rest: self.section(name)? })
+        Ok(SectionReader { file: self.file.clone(), rest: self.in_file(name)? })
     }
 
-    fn chunks(&self, end: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-        (0..end).step_by(CHUNK).map(move |start| start..end.min(start + CHUNK))
+    /// Gives `each` these bytes a chunk at a time, without mapping them.
+    pub fn stream(
+        &self,
+        range: Range<usize>,
+        mut each: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut buffer = Vec::new();
+        chunks(range)
+            .try_for_each(|chunk| self.read(chunk, &mut buffer).and_then(|()| each(&buffer)))
     }
 
     /// Checks every byte, through the mapping if there is one.
@@ -229,7 +271,7 @@ impl Container {
         job.begin("checking", "B", Some(self.body as u64));
         let mut checksums = Vec::new();
         self.read(self.body..self.body + 8 * self.body.div_ceil(CHUNK), &mut checksums)?;
-        let chunks = self.chunks(self.body).zip(checksums.chunks(8));
+        let chunks = chunks(0..self.body).zip(checksums.chunks(8));
         parallel::for_each(job.threads(), chunks, Vec::new, |buffer, (range, checksum)| {
             let bytes = match map {
                 Some(map) => &map[range.clone()],
@@ -255,13 +297,27 @@ impl Container {
 
     pub fn copy_to(&self, path: &Path, job: &Job) -> Result<()> {
         job.begin("saving", "B", Some(self.len as u64));
-        let (mut output, mut buffer) = (Output::create(Some(path), job)?, Vec::new());
-        for range in self.chunks(self.len) {
-            self.read(range, &mut buffer)?;
-            output.write(&buffer)?;
-            job.advance(buffer.len())?;
-        }
+        let mut output = Output::create(Some(path), job)?;
+        self.stream(0..self.len, |bytes| {
+            output.write(bytes).and_then(|()| job.advance(bytes.len()))
+        })?;
         output.commit().map(drop)
+    }
+}
+
+fn chunks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(CHUNK).map(move |start| start..range.end.min(start + CHUNK))
+}
+
+/// One section, as an array.
+pub struct Mapped<T>(Mmap, PhantomData<T>);
+
+impl<T: Pod> Deref for Mapped<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.0)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::{Intake, MAX_ORDER, Smoothing, Tokenizer, Weights};
+use crate::{Generalization, Intake, LabelsInfo, MAX_ORDER, Smoothing, Tokenizer, Weights};
 
 /// What a model is, and how it was made.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +28,12 @@ pub struct Info {
     pub max_backoff: f64,
     /// Bounds every probability. It is 1 unless the model was imported and does not sum to 1.
     pub max_probability: f64,
+    /// What it learnt beyond its n-grams.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generalization: Option<Generalization>,
+    /// The classes that patterns can name.
+    #[serde(flatten)]
+    pub labels: LabelsInfo,
 }
 
 /// Where a model came from.
@@ -111,6 +117,16 @@ impl Info {
         }
         Err(crate::Error::Option(format!(
             "stupid back-off gives scores that do not sum to 1, so it cannot {purpose}: train with another smoothing"
+        )))
+    }
+
+    /// Refuses a model that has more than n-grams. `purpose` completes "so it cannot".
+    pub fn require_plain(&self, purpose: &str) -> crate::Result<()> {
+        if self.generalization.is_none() && self.labels == LabelsInfo::default() {
+            return Ok(());
+        }
+        Err(crate::Error::Option(format!(
+            "the model has word classes, so it cannot {purpose} without losing them: take its n-grams alone with model.plain(), or with ngramx convert --no-generalize"
         )))
     }
 

@@ -14,7 +14,7 @@ mod writer;
 
 pub use block::{Block, Cells, Child, Keys};
 use bytemuck::{Pod, Zeroable};
-pub use container::{Container, Kind};
+pub use container::{Container, Kind, Mapped};
 pub use draft::Draft;
 pub use factor::{Factor, Rule};
 pub use info::{CountsOfCounts, Info, Origin, Training};

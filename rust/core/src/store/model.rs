@@ -10,7 +10,11 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
 
 use super::lexicon::Slot;
-use super::{Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Output, Trie, WordId};
+use super::{
+    Block, Container, Factor, Info, Keys, Kind, Lexicon, Node, Output, Trie, WordId, Writer,
+};
+use crate::general::General;
+use crate::labels::Labels;
 use crate::query::RawEdge;
 use crate::text::{UNK, as_text};
 use crate::{Job, Result};
@@ -27,6 +31,10 @@ pub mod section {
     pub const WORD_TEXT: &str = "words.text";
     pub const WORD_STARTS: &str = "words.starts";
     pub const WORD_SLOTS: &str = "words.slots";
+    /// Starts the name of each section that generalising adds.
+    pub const GENERAL: &str = "general.";
+    /// The same for tags and concepts.
+    pub const LABELS: &str = "labels.";
 }
 
 /// What scoring needs of a word.
@@ -65,11 +73,7 @@ struct Array<T>(Range<usize>, PhantomData<T>);
 
 impl<T: Pod> Array<T> {
     fn new(container: &Container, name: &str) -> Result<Self> {
-        let range = container.section(name)?;
-        if !range.len().is_multiple_of(size_of::<T>()) {
-            return Err(container.damaged(format_args!("the section {name:?} has a wrong length")));
-        }
-        Ok(Self(range, PhantomData))
+        Ok(Self(container.array::<T>(name)?, PhantomData))
     }
 
     #[inline(always)]
@@ -97,6 +101,8 @@ pub struct Model {
     alphabetical: OnceLock<Vec<WordId>>,
     /// Made for the first pattern with an open left edge.
     pub(crate) raw_edge: OnceLock<Option<RawEdge>>,
+    pub(crate) general: Option<General>,
+    pub(crate) labels: Labels,
 }
 
 impl Model {
@@ -135,6 +141,16 @@ impl Model {
     }
 
     pub(crate) fn new(container: Container) -> Result<Self> {
+        let mut model = Self::of_ngrams(container)?;
+        model.labels = Labels::open(&model.container, &model.info)?;
+        if model.info.generalization.is_some() {
+            model.general = Some(General::open(&model.container)?);
+        }
+        Ok(model)
+    }
+
+    /// Opens the n-grams, and nothing that was added to them.
+    pub(crate) fn of_ngrams(container: Container) -> Result<Self> {
         let model = Self {
             map: container.map()?,
             info: container.info()?,
@@ -150,6 +166,8 @@ impl Model {
             word_slots: Array::new(&container, section::WORD_SLOTS)?,
             alphabetical: OnceLock::new(),
             raw_edge: OnceLock::new(),
+            general: None,
+            labels: Labels::default(),
             container,
         };
         let agrees = model.info.is_consistent()
@@ -161,6 +179,36 @@ impl Model {
     /// Writes a copy. A failure leaves any old file as it was.
     pub fn save(&self, path: &Path, job: &Job) -> Result<()> {
         self.container.copy_to(path, job)
+    }
+
+    /// The same n-grams, without anything generalised, tags or concepts. It is a copy, in `output`
+    /// or else in a temporary file.
+    pub fn plain(&self, output: Option<&Path>, job: &Job) -> Result<Self> {
+        let mut writer = Writer::create(Kind::Model, output, job)?;
+        self.copy_sections(&[section::GENERAL, section::LABELS], &mut writer, job)?;
+        Self::new(writer.finish(&Info {
+            generalization: None,
+            labels: Default::default(),
+            ..self.info.clone()
+        })?)
+    }
+
+    /// Copies every section whose name starts with none of `except`.
+    pub(crate) fn copy_sections(
+        &self,
+        except: &[&str],
+        writer: &mut Writer,
+        job: &Job,
+    ) -> Result<()> {
+        job.begin("saving", "", None);
+        let mut names =
+            self.container.names().filter(|name| !except.iter().any(|it| name.starts_with(it)));
+        names.try_for_each(|name| writer.copy(name, &self.container, self.container.section(name)?))
+    }
+
+    /// Writes the whole file as one section of another.
+    pub(crate) fn nest(&self, name: &str, writer: &mut Writer) -> Result<()> {
+        writer.copy(name, &self.container, 0..self.bytes())
     }
 
     /// How the model was made.

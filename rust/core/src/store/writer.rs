@@ -1,6 +1,7 @@
 //! Writes a container from start to end. Any thread may checksum and write its full chunks.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -102,6 +103,12 @@ impl<'j> Writer<'j> {
     pub fn section<T: Pod>(&mut self, name: &str, items: &[T]) -> Result<()> {
         self.begin(name)?;
         self.write(items)
+    }
+
+    /// Writes a section from some bytes of another file.
+    pub fn copy(&mut self, name: &str, from: &Container, range: Range<usize>) -> Result<()> {
+        self.begin(name)?;
+        from.stream(range, |bytes| self.write(bytes))
     }
 
     #[inline]

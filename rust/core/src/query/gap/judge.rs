@@ -19,18 +19,37 @@ pub struct Known {
     pub must_be_attested: bool,
 }
 
+/// How well a word fits a gap.
+#[derive(Clone, Copy)]
+pub struct Fit {
+    pub gain: f64,
+    /// Its probability after the left side, and then the ratio of each of the first followers.
+    pub steps: [f32; 1 + Fit::STEPS],
+    /// The words on each side that it was seen with.
+    pub before: u8,
+    pub after: u8,
+    /// The words on the left that it was seen with, together with the first on the right.
+    pub across: u8,
+}
+
+impl Fit {
+    pub const STEPS: usize = 3;
+}
+
 #[derive(Clone, Copy, Default)]
 struct Candidate {
+    /// Among the words being judged.
+    place: u32,
     word: WordId,
     gain: f64,
     /// The candidate's row of contexts, and how many of them are in use.
-    row: usize,
+    row: u32,
     live: u32,
 }
 
 impl Candidate {
     fn contexts(&self) -> std::ops::Range<usize> {
-        self.row..self.row + self.live as usize
+        self.row as usize..(self.row + self.live) as usize
     }
 }
 
@@ -114,7 +133,9 @@ impl Judge {
             Some(follower) if index < reach => 1.0 / follower.alone,
             _ => 1.0,
         };
-        self.apply_left_side(model, sides);
+        let proposed = std::mem::take(&mut self.proposed);
+        self.apply_left_side(model, sides, &proposed[self.judged..]);
+        (self.judged, self.proposed) = (proposed.len(), proposed);
         let (least, contexts) = (bar / ahead(0), u32::from(known.must_be_attested));
         keep(&mut self.candidates, |candidate| {
             (candidate.gain >= least) & (candidate.live > contexts)
@@ -137,11 +158,40 @@ impl Judge {
         }
     }
 
-    /// Makes a candidate of each queued word, with its probability after the left side.
-    fn apply_left_side(&mut self, model: &Model, sides: &Sides) {
+    /// Works out the fit of each of these words, however poor.
+    pub fn assess(&mut self, model: &Model, sides: &Sides, words: &[WordId], fits: &mut Vec<Fit>) {
+        self.apply_left_side(model, sides, words);
+        fits.clear();
+        fits.extend(self.candidates.iter().map(|it| Fit {
+            gain: it.gain,
+            steps: [it.gain as f32, 1.0, 1.0, 1.0],
+            before: it.live as u8 - 1,
+            after: 0,
+            across: 0,
+        }));
+        for (index, follower) in sides.followers.iter().enumerate() {
+            // Each gain starts again, to become this follower's ratio.
+            self.candidates.iter_mut().for_each(|candidate| candidate.gain = 1.0);
+            self.apply_follower(model, follower, model.info().order - 1 - index, 0.0, 0.0);
+            for candidate in &self.candidates {
+                let fit = &mut fits[candidate.place as usize];
+                fit.gain *= candidate.gain;
+                fit.steps
+                    .get_mut(index + 1)
+                    .into_iter()
+                    .for_each(|step| *step = candidate.gain as f32);
+                fit.after += u8::from(candidate.live > 0);
+                fit.across = fit.across.max((candidate.live as u8).saturating_sub(1));
+            }
+            keep(&mut self.candidates, |candidate| candidate.live > 0);
+        }
+    }
+
+    /// Makes a candidate of each word, with its probability after the left side.
+    fn apply_left_side(&mut self, model: &Model, sides: &Sides, words: &[WordId]) {
         let (trie, unigrams, width) = (model.trie(), model.unigrams(), sides.contexts.len() + 1);
         let rule = model.info().rule;
-        let words = &self.proposed[std::mem::replace(&mut self.judged, self.proposed.len())..];
+
         self.contexts.resize(self.contexts.len().max(words.len() * width), Context::default());
         words.iter().for_each(|word| prefetch(unigrams, word.index()));
         for (&word, row) in words.iter().zip(self.contexts.chunks_exact_mut(width)) {
@@ -165,7 +215,7 @@ impl Judge {
                 live += u32::from(longer.lookup.is_found());
                 longer.set(node);
             }
-            Candidate { word, gain, row: index * width, live }
+            Candidate { place: index as u32, word, gain, row: (index * width) as u32, live }
         }));
     }
 
@@ -186,8 +236,11 @@ impl Judge {
             .for_each(|candidate| candidate.live = candidate.live.min(longest as u32));
         // A longer context can have the follower only if the one before it did.
         lookups.clear();
-        lookups
-            .extend(candidates.iter().map(|candidate| (candidate.row, candidate.contexts().end)));
+        lookups.extend(
+            candidates
+                .iter()
+                .map(|candidate| (candidate.contexts().start, candidate.contexts().end)),
+        );
         keep(lookups, |&(at, end)| at < end);
         while !lookups.is_empty() {
             lookups.iter().for_each(|&(at, _)| trie.start(&mut contexts[at].lookup, follower.word));

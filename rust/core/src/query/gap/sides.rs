@@ -69,6 +69,20 @@ impl Sides {
         Self { contexts, followers, is_at_start, pair, place: gap as u32 - 1, sides }
     }
 
+    /// The same for tokens. `left` starts with `<s>` or with `WordId::NOTHING`.
+    #[inline]
+    pub fn between(
+        model: &Model,
+        wave: &mut Wave,
+        left: impl Iterator<Item = WordId>,
+        right: impl Iterator<Item = WordId>,
+    ) -> Self {
+        wave.clear();
+        wave.push_line(left.chain([WordId::NOTHING]));
+        wave.push_line([WordId::NOTHING; 2].into_iter().chain(right));
+        Self::new(model, wave)
+    }
+
     /// With nothing on the right, a word's gain is its probability after the state.
     pub fn after(contexts: Vec<Context>) -> Self {
         Self {

@@ -171,11 +171,14 @@ impl<'a> Template<'a> {
         for slot in &self.slots {
             match *slot {
                 Slot::Word(word) if word.as_stranger().is_none() => place += 1,
-                Slot::Word(word) => placed.push(Placed { word, place }),
-                Slot::Gap(_) => placed.extend(words.next().map(|word| Placed { word, place })),
+                Slot::Word(word) => placed.push(Placed::new(word, place)),
+                Slot::Gap(set) => {
+                    let is_context = set.is_some_and(|set| set.is_context);
+                    placed.extend(words.next().map(|word| Placed { word, place, is_context }));
+                }
             }
         }
-        placed.extend(words.map(|word| Placed { word, place }));
+        placed.extend(words.map(|word| Placed::new(word, place)));
         placed
     }
 

@@ -1,0 +1,165 @@
+//! The answers of a generalised model. The n-grams find a pool, and the ranker or the mixture
+//! orders it.
+
+use std::ops::Range;
+
+use super::fill::FillOptions;
+use super::fills::{Fills, Placed};
+use super::gap;
+use super::pattern::Pattern;
+use super::score::with_wave;
+use super::wave::{Wave, log10_product};
+use crate::general::{Gap, General, with_pool};
+use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
+
+/// How many of the n-grams' best fills are ranked again. Any more keep their order.
+const POOL: usize = 40;
+/// The most tokens that may be scored to sum over a gap's words.
+const MAX_SUMMED_TOKENS: usize = 30_000_000;
+
+impl Fills {
+    /// Runs the n-grams on the completed texts of these ranks, and gives `each` a wave at a time,
+    /// with the rank of its first line.
+    fn for_each_wave(
+        &self,
+        model: &Model,
+        ranks: Range<usize>,
+        mut each: impl FnMut(&mut Wave, usize),
+    ) {
+        with_wave(|wave| {
+            wave.push(model, Tokenizer::Verbatim, &self.given, Edges::NONE);
+            wave.find_words(model);
+            let (given, mut first) = (wave.ids[1..].to_vec(), ranks.start);
+            wave.clear();
+            for rank in ranks.clone() {
+                let mut taken = 0;
+                wave.ids.push(if self.edges.bos { WordId::BOS } else { WordId::NOTHING });
+                for &Placed { word, place, .. } in self.get(model, rank).placed {
+                    let place = given.len().min(place as usize);
+                    wave.ids.extend(&given[std::mem::replace(&mut taken, place)..place]);
+                    wave.ids.push(word.known());
+                }
+                wave.push_line(
+                    given[taken..].iter().copied().chain(self.edges.eos.then_some(WordId::EOS)),
+                );
+                if wave.is_full() || rank + 1 == ranks.end {
+                    wave.run(model);
+                    each(wave, std::mem::replace(&mut first, rank + 1));
+                    wave.clear();
+                }
+            }
+        })
+    }
+
+    /// Gives each the score that [`Model::score`] would.
+    fn rescore(&mut self, model: &Model, general: &General) {
+        let mut scores = Vec::with_capacity(self.len());
+        self.for_each_wave(model, 0..self.len(), |wave, _| {
+            general.mix(wave, |_, _| ());
+            scores.extend(wave.lines().map(|line| log10_product(&wave.probabilities[line])));
+        });
+        self.set_scores(scores);
+    }
+
+    /// The log10 of the sum of their probabilities.
+    fn mass(&self, model: &Model) -> f64 {
+        let scores = || (0..self.len()).map(|rank| self.get(model, rank).score);
+        let best = scores().fold(f64::NEG_INFINITY, f64::max);
+        best + scores().map(|score| 10f64.powf(score - best)).sum::<f64>().log10()
+    }
+
+    /// Keeps the `k` likeliest under the mixture. The pool keeps its share of any total.
+    pub(super) fn keep_likeliest(&mut self, model: &Model, general: &General, k: usize) {
+        let before = self.mass(model);
+        self.rescore(model, general);
+        self.total = self.total.map(|total| total + self.mass(model) - before);
+        self.keep_best(&Vec::from_iter((0..self.len()).map(|rank| self.get(model, rank).score)), k);
+    }
+}
+
+impl Model {
+    pub(super) fn fill_ranked(
+        &self,
+        general: &General,
+        pattern: &Pattern,
+        options: FillOptions,
+    ) -> Result<Fills> {
+        let total = options.probabilities.then(|| self.total(general, pattern)).transpose()?;
+        let mut fills = if pattern.has_one_free_gap() && pattern.edges.bos && pattern.edges.eos {
+            self.rank_words(general, pattern, options.k)
+        } else {
+            self.rank_texts(general, pattern, options)?
+        };
+        fills.rescore(self, general);
+        fills.total = total;
+        Ok(fills)
+    }
+
+    /// The perceptrons are fitted to this case alone.
+    fn rank_words(&self, general: &General, pattern: &Pattern, k: usize) -> Fills {
+        let (stretches, given) = self.stretches(pattern);
+        let left = [&[WordId::BOS], &stretches[0][..]].concat();
+        let mut fills = Fills::new(given, pattern.edges, k.min(self.vocabulary_size()));
+        let mut push = |word| fills.push([Placed::new(word, stretches[0].len() as u32)], 0.0);
+        with_pool(|pool| {
+            let sides = pool.rank(self, general, Gap { left: &left, right: &stretches[1] });
+            pool.words.iter().take(k).for_each(|&word| push(word));
+            if let Some(mut more @ 1..) = k.checked_sub(pool.words.len()) {
+                gap::best_words(self, &sides, k, |word, _| {
+                    if more > 0 && !pool.words.contains(&word) {
+                        push(word);
+                        more -= 1;
+                    }
+                });
+            }
+        });
+        fills
+    }
+
+    fn rank_texts(
+        &self,
+        general: &General,
+        pattern: &Pattern,
+        options: FillOptions,
+    ) -> Result<Fills> {
+        let wider = FillOptions { k: options.k.max(POOL), probabilities: false, ..options };
+        let mut fills = self.fill_exactly(pattern, wider.checked()?)?;
+        let mut merits = Vec::new();
+        fills.for_each_wave(self, 0..fills.len().min(POOL), |wave, first| {
+            general.mix(wave, |_, _| ());
+            for (fill, line) in
+                wave.lines().zip(first..).map(|(line, rank)| (fills.get(self, rank), line))
+            {
+                let chosen = Vec::from_iter(
+                    (0..).zip(fill.placed).map(|(before, it)| before + it.place as usize),
+                );
+                let scores = [fill.score, log10_product(&wave.probabilities[line.clone()])];
+                merits.push(general.merit(self, scores, &wave.ids[line], &chosen));
+            }
+        });
+        fills.keep_best(&merits, options.k);
+        Ok(fills)
+    }
+
+    /// The log10 of the sum over every fill, each of which must be scored.
+    fn total(&self, general: &General, pattern: &Pattern) -> Result<f64> {
+        let (stretches, given) = self.stretches(pattern);
+        let refusal = || {
+            Error::Limit("a generalised model has probabilities only for one gap of one word, in a short text: pass generalize=False".into())
+        };
+        if !matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1)) {
+            return Err(refusal());
+        }
+        let words = super::choices::Choices::new(self, pattern, &pattern.gaps[0], &mut Vec::new())?
+            .words(self);
+        if words.len() * (stretches[0].len() + stretches[1].len()) > MAX_SUMMED_TOKENS {
+            return Err(refusal());
+        }
+        let mut all = Fills::new(given, pattern.edges, words.len());
+        words
+            .into_iter()
+            .for_each(|word| all.push([Placed::new(word, stretches[0].len() as u32)], 0.0));
+        all.rescore(self, general);
+        Ok(all.mass(self))
+    }
+}
