@@ -39,11 +39,11 @@ __version__ = VERSION
 
 
 def __getattr__(name: str) -> object:
-    # It loads when first used, to keep `import ngramx` quick.
-    if name == "kenlm":
+    # They load when first used, to keep `import ngramx` quick.
+    if name in ("analysis", "grammar", "kenlm"):
         from importlib import import_module
 
-        return import_module(".kenlm", __name__)
+        return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

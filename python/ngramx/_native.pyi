@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from typing_extensions import Self
 
 from ._extras import ConceptSpec, Extras
+from ._stubs import analysis as analysis
+from ._stubs import grammar as grammar
+from ._stubs import similarity as similarity
 from .results import Evidence, Fills
 
 _T = TypeVar("_T")

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 
 from .._native import VERSION
-from . import asking, commands
+from . import analysis, asking, commands, grammar, similarity
 from .flags import (
     Command,
     Parser,
@@ -200,6 +200,8 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
 
     for add in _add_making, _add_asking, _add_measuring:
         add(command)
+    for module in analysis, similarity, grammar:
+        module.add_commands(command)
     return top, group.choices
 
 

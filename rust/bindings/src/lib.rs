@@ -2,6 +2,7 @@
 //!
 //! `python/ngramx/_native.pyi` lists what it offers.
 
+mod analysis;
 mod arrow;
 mod batch;
 mod convert;
@@ -10,10 +11,12 @@ mod distributed;
 mod evaluation;
 mod extras;
 mod fill;
+mod grammar;
 mod kenlm;
 mod making;
 mod model;
 mod pipe;
+mod similarity;
 mod task;
 mod text;
 
@@ -49,6 +52,10 @@ mod _native {
     use crate::task::{Job, Settings, Task};
     #[pymodule_export]
     use crate::text::{copy_text, first_lines, is_count, may_be_total, parser_memory, temp_dir};
+    #[pymodule_export]
+    use crate::{
+        analysis::module as analysis, grammar::module as grammar, similarity::module as similarity,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -19,6 +19,7 @@
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("model files are little-endian, mapped in place, and may pass 4 GiB");
 
+pub mod analysis;
 mod arpa;
 mod count;
 pub mod distributed;
@@ -26,12 +27,14 @@ mod error;
 mod estimate;
 mod extras;
 mod general;
+pub mod grammar;
 mod job;
 mod labels;
 mod listed;
 mod parallel;
 mod platform;
 mod query;
+pub mod similarity;
 mod sort;
 mod source;
 mod spill;

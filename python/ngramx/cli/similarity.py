@@ -1,0 +1,7 @@
+"""The similarity commands. A docstring is a line in the help."""
+
+from .flags import Command
+
+
+def add_commands(command: Command) -> None:
+    pass

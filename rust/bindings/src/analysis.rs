@@ -1,0 +1,6 @@
+//! The `_native.analysis` module.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule, name = "analysis")]
+pub mod module {}

@@ -1,0 +1,1 @@
+//! What kind of language is this log?

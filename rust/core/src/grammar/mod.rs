@@ -1,0 +1,1 @@
+//! Which grammar describes these sentences most briefly?

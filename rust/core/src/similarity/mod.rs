@@ -1,0 +1,1 @@
+//! Which words occur with the same words?
