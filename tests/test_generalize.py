@@ -40,6 +40,13 @@ def test_it_loses_nothing_on_seen_queries(model, plain):
     assert gain.top1 > -gain.top1_band
 
 
+def test_an_open_edge_still_goes_by_raw_counts():
+    log = [*TRAIN[:500], *(f"{word} download without sms" for word in "abcdefgh")]
+    model = ngramx.train([*log, ("download without registration", 10**6)], generalize=True)
+    assert model.fill("... download without * ...")[0].word == "registration"
+    assert model.info["generalization"]["sample_queries"] == model.info["distinct_queries"]
+
+
 def test_the_ngrams_are_untouched(model, plain):
     assert saved(model.plain()) == saved(plain)
     for pattern in "cue1x0 a b *", "* * place0", "... * of place3":
@@ -152,30 +159,25 @@ def test_classes_are_the_kinds_of_word(model):
     assert {fill.word for fill in model.fill(f"f *:@{number}", 1000)} == set(classes[number])
 
 
-@pytest.mark.parametrize("filler", [0, 2000])
-def test_a_distant_word_decides(filler):
-    log = [
-        "falcon and winter",
-        "watch falcon and winter",
-        "falcon and winter cast",
-        "disney falcon and winter",
-        "the falcon and winter",
-        "new falcon and winter",
-        "winter",
-        "cold winter",
-        "falcon and swallow",
-    ]
-    log += [
-        f"{cue} {it}"
-        for cue in ("read", "epub")
-        for it in ("swallow", "the swallow", "swallow now")
-    ]
-    log += [f"swallow book {cue}" for cue in ("read", "epub")] + ["read the news", "epub to pdf"]
-    model = ngramx.train(log + TRAIN[:filler], generalize=True)
-    assert model.fill("watch the new falcon and *")[0].word == "winter"
-    for cue in "read", "epub":
-        assert model.fill(f"{cue} the new falcon and *", generalize=False)[0].word == "winter"
-        assert model.fill(f"{cue} the new falcon and *")[0].word == "swallow"
+def test_a_distant_word_decides():
+    """Each opening has a film and a rarer book, and no query has "read" before an opening."""
+    rng, log = random.Random(1), []
+    for n in range(150):
+        log += [f"start{n} and film{n}"] * 2 + [f"start{n} and book{n}"]
+        for kind, cues in ("film", ["watch", "hd"]), ("book", ["read", "epub"]):
+            for cue in cues * 2:
+                log.append(f"{kind}{n} x{rng.randrange(30)} {cue}")
+                log.append(f"{cue} x{rng.randrange(30)} {kind}{n}")
+            log.append(f"start{n} and {kind}{n} x{rng.randrange(30)} {rng.choice(cues)}")
+    model = ngramx.train(log, generalize=True)
+
+    def books(pattern, **options):
+        best = (model.fill(pattern.format(n), **options)[0].word for n in range(150))
+        return sum(word == f"book{n}" for n, word in enumerate(best))
+
+    assert books("read the new start{} and *") > 120
+    assert books("watch the new start{} and *") < 30
+    assert books("read the new start{} and *", generalize=False) < 75
 
 
 def test_an_export_keeps_popular_phrases_on_top_and_predicts_new_ones():

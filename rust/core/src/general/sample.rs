@@ -15,14 +15,16 @@ const MAX_WORDS: usize = 10_000;
 
 /// Gives `each` the next lines' canonical queries and their counts. False at the end.
 fn read(lines: &mut Lines, block: &mut Block, mut each: impl FnMut(&str, u64)) -> Result<bool> {
-    let more = lines.read(block)?;
+    if !lines.read(block)? {
+        return Ok(false);
+    }
     block.for_each(|row| {
         if let Row::Query(text, count) = row {
             each(text, count);
         }
         Ok(())
     })?;
-    Ok(more)
+    Ok(true)
 }
 
 fn words(text: &str) -> usize {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::fill::FillOptions;
-use super::fills::{Fills, Placed};
+use super::fills::{Fill, Fills, Placed};
 use super::gap;
 use super::pattern::Pattern;
 use super::score::with_wave;
@@ -127,14 +127,18 @@ impl Model {
         let mut merits = Vec::new();
         fills.for_each_wave(self, 0..fills.len().min(POOL), |wave, first| {
             general.mix(wave, |_, _| ());
-            for (fill, line) in
-                wave.lines().zip(first..).map(|(line, rank)| (fills.get(self, rank), line))
-            {
+            for (line, rank) in wave.lines().zip(first..) {
+                let Fill { placed, score, .. } = fills.get(self, rank);
                 let chosen = Vec::from_iter(
-                    (0..).zip(fill.placed).map(|(before, it)| before + it.place as usize),
+                    (0..).zip(placed).map(|(before, it)| before + it.place as usize),
                 );
-                let scores = [fill.score, log10_product(&wave.probabilities[line.clone()])];
-                merits.push(general.merit(self, scores, &wave.ids[line], &chosen));
+                // At an open left edge, the n-grams' raw counts do better than the mixture.
+                let mixed = if pattern.edges.bos {
+                    log10_product(&wave.probabilities[line.clone()])
+                } else {
+                    score
+                };
+                merits.push(general.merit(self, [score, mixed], &wave.ids[line], &chosen));
             }
         });
         fills.keep_best(&merits, options.k);
