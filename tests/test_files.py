@@ -2,13 +2,15 @@
 
 import random
 import sys
+import time
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import corpora
 import ngramx
 import pytest
 from hypothesis import given
-from running import files, python, saved, write
+from running import PATIENCE, files, python, saved, write
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and limits")
 
@@ -180,6 +182,60 @@ def test_a_model_in_use_survives_the_replacement_of_its_file():
     old.save("model.ngx")
     ngramx.train(["new"], output="model.ngx")
     assert (old.count("old words"), ngramx.load("model.ngx").count("old words")) == (1, 0)
+
+
+@posix_only
+def test_a_model_that_another_process_has_mapped_can_be_saved_over(demo):
+    demo.save("model.ngx")
+    code = """
+import ngramx
+model = ngramx.load("model.ngx", lazy=True)
+print(flush=True), input()
+print(model.fill("download without *")[0].word)
+"""
+    with Popen([sys.executable, "-c", code], stdin=PIPE, stdout=PIPE) as reader:
+        reader.stdout.readline()
+        ngramx.train(["tiny"]).save("model.ngx")
+        assert reader.communicate(b"\n", PATIENCE)[0] == b"registration\n"
+
+
+@posix_only
+def test_a_save_killed_at_any_moment_leaves_a_whole_file():
+    for name, size in ("a.ngx", 10_000), ("b.ngx", 20_000):
+        ngramx.train([f"{n} {n % 99} x" for n in range(size)], output=name)
+    whole = {Path(name).read_bytes() for name in ("a.ngx", "b.ngx")}
+    code = """
+import itertools, ngramx
+for model in itertools.cycle([ngramx.load("a.ngx"), ngramx.load("b.ngx")]):
+    model.save("model.ngx")
+    print(flush=True)
+"""
+    for moment in range(16):
+        with Popen([sys.executable, "-c", code], stdout=PIPE) as saver:
+            saver.stdout.readline()
+            time.sleep(moment / 800)
+            saver.kill()
+        assert Path("model.ngx").read_bytes() in whole
+
+
+@posix_only
+def test_a_read_only_folder_is_named_and_its_models_still_open(demo):
+    Path("models").mkdir()
+    demo.save("models/old.ngx")
+    Path("models").chmod(0o555)
+    Path().chmod(0o755)
+    code = """
+import logging, os, ngramx
+model = ngramx.load("models/old.ngx")
+if os.getuid() == 0:
+    os.setuid(65534)
+assert ngramx.load("models/old.ngx").info == model.info
+model.save("models/old.ngx")
+"""
+    error = python(code, status=1).stderr.splitlines()[-1]
+    Path("models").chmod(0o755)
+    assert error.startswith("PermissionError") and "cannot write models/old.ngx" in error
+    assert files() == ["models/old.ngx"]
 
 
 @posix_only

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _native, _platform
 from .errors import ModelError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def recipe(model: "Model") -> Recipe:
 
 def share_descriptors(kind: type["Model"]) -> None:
     """Only a model with no name calls this, since `multiprocessing` is slow to import."""
-    if os.name != "posix":
+    if not _platform.HAS_DESCRIPTORS:
         return
     from multiprocessing import reduction
 
@@ -74,6 +74,6 @@ def _from_descriptor(duplicate: Any) -> "Model":
 
     descriptor = duplicate.detach()
     try:
-        return Model._of(_native.load_lazily(Path(f"/dev/fd/{descriptor}")), None)
+        return Model._of(_native.load_lazily(_platform.descriptor_path(descriptor)), None)
     finally:
         os.close(descriptor)

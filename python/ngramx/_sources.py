@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
-from . import _native, _options, _tasks
+from . import _native, _options, _platform, _tasks
 from ._paths import are_paths, expand
 from ._tables.names import ColumnName, CountName
 from .errors import InputError, OptionError
@@ -155,7 +155,7 @@ class Sources:
     def _add_stream(self, stream: Any, name: str) -> None:
         # `read1` returns what has arrived, so that a pipe is answered line by line.
         read = partial(getattr(stream, "read1", stream.read), _BLOCK)
-        if os.name == "posix" and stream is getattr(sys.__stdin__, "buffer", None):
+        if _platform.HAS_DESCRIPTORS and stream is getattr(sys.__stdin__, "buffer", None):
             blocks = _polled_stdin(read)
         elif not isinstance(stream, io.TextIOBase):
             blocks = iter(read, b"")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from .. import _platform
 from ..errors import BudgetError, Error, InputError
 
 if TYPE_CHECKING:
@@ -70,8 +71,7 @@ def session(
         if "Out of Memory Error" in message:
             raise BudgetError(f"{name} has rows too long for the budget: raise memory") from None
         cause = re.sub(r"^.*? Error: ", "", message.partition("\n")[0])
-        cause = re.sub(r" ?['\"]/proc/self/fd/\d+['\"]", "", cause)
-        raise InputError(f"{name}: {cause}") from None
+        raise InputError(f"{name}: {_platform.without_plain_paths(cause)}") from None
 
 
 def literal(text: str) -> str:

@@ -1,11 +1,9 @@
 """Gives each table file to its reader, as a file that DuckDB can parse."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from .. import _native, _options, _tasks
+from .. import _native, _options, _platform, _tasks
 from ..errors import InputError
 from . import delimited, head, jsonl, parquet
 from .choice import Wanted
@@ -41,7 +39,7 @@ class TableFiles:
         if format == "parquet" and isinstance(source, Path):
             yield from parquet.read(name, source, self.wanted, self.skip_bad_bytes)
             return
-        with _temporary_file(_native.temp_dir(self.job)) as copy:
+        with _platform.temporary_path(_native.temp_dir(self.job)) as copy:
             if format == "parquet" and not isinstance(source, Path):
                 with copy.open("wb") as file:
                     file.writelines(source)
@@ -78,16 +76,3 @@ def _last_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 1024))
         return file.read().decode(errors="replace").splitlines()
-
-
-@contextmanager
-def _temporary_file(folder: Path) -> Iterator[Path]:
-    import tempfile
-
-    if sys.platform == "linux":
-        # With no name, the file goes even if the process is killed.
-        with tempfile.TemporaryFile(dir=folder) as file:
-            yield Path(f"/proc/self/fd/{file.fileno()}")
-    else:
-        with tempfile.TemporaryDirectory(prefix=".ngramx-", dir=folder) as own:
-            yield Path(own, "table")

@@ -1,10 +1,9 @@
 """Reads Parquet."""
 
 import glob
-import sys
 from pathlib import Path
 
-from .. import _native
+from .. import _native, _platform
 from ..errors import InputError
 from . import duck, frames
 from .choice import Wanted
@@ -16,7 +15,7 @@ _TEXT_TYPES = ("VARCHAR", "BLOB")
 def read(name: str, file: Path, wanted: Wanted, skip_bad_bytes: bool) -> Parts:
     with file.open("rb") as opened, duck.session(name) as session:
         # DuckDB takes some names for globs or addresses, and cannot be given others at all.
-        path = f"/proc/self/fd/{opened.fileno()}" if sys.platform == "linux" else file.absolute()
+        path = _platform.plain_path(opened)
         if opened.read(4) != b"PAR1":
             raise InputError(f"{name} is not a Parquet file. If it is compressed, unpack it")
         pattern = duck.literal(glob.escape(str(path)))

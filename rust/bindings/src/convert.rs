@@ -26,7 +26,7 @@ pub fn raise(error: Error) -> PyErr {
         Error::Limit(_) => LimitError::new_err(message),
         Error::Budget(_) => BudgetError::new_err(message),
         // Given a code, `OSError` picks its own subclass.
-        Error::Io { source, .. } => match source.raw_os_error().filter(|_| cfg!(unix)) {
+        Error::Io { source, .. } => match ngramx::errno(&source) {
             Some(code) => {
                 PyOSError::new_err((code, message.replace(&format!(" (os error {code})"), "")))
             }

@@ -244,9 +244,8 @@ impl Model {
         PyBytes::new(py, self.0.as_bytes())
     }
 
-    #[cfg(unix)]
-    fn _descriptor(&self) -> i32 {
-        std::os::fd::AsRawFd::as_raw_fd(self.0.file())
+    fn _descriptor(&self) -> Option<i32> {
+        self.0.descriptor()
     }
 
     fn _count(&self, phrase: &Bound<PyAny>) -> PyResult<u64> {

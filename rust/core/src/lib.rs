@@ -49,7 +49,7 @@ pub use general::{Generalization, Template};
 pub use job::{Job, MIN_MEMORY, Stage, default_threads};
 pub use labels::{Concept, LabelsInfo, Tagger, Tagging};
 pub use listed::{Target, fit_weights, mix};
-pub use platform::Allocator;
+pub use platform::{Allocator, errno};
 pub use query::{
     Edges, Evidence, Fill, FillOptions, Fills, LineStyle, Ngrams, Perplexity, SampleOptions,
     Sampler, State, Support, TokenScore, WordScore, escape,

@@ -8,7 +8,7 @@ use crate::{Error, Job, Model, Result, WordId};
 
 const PREFIX: &str = "labels.concepts.";
 /// Each is a section, and a mapping.
-const MAX_CONCEPTS: usize = 10_000;
+const MAX_CONCEPTS: usize = 1000;
 
 /// What a concept's words are. Those that the model lacks are left out.
 pub enum Concept {

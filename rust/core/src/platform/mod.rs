@@ -55,6 +55,19 @@ pub fn map(file: &File, range: Range<usize>) -> io::Result<Mmap> {
     Ok(map)
 }
 
+/// The number by which another process can be given the file, where there is one.
+pub fn descriptor(_file: &File) -> Option<i32> {
+    #[cfg(unix)]
+    return Some(std::os::fd::AsRawFd::as_raw_fd(_file));
+    #[cfg(not(unix))]
+    return None;
+}
+
+/// An error's code, where that is a C `errno`.
+pub fn errno(error: &io::Error) -> Option<i32> {
+    error.raw_os_error().filter(|_| cfg!(unix))
+}
+
 /// Fills `bytes` from `offset`. Threads may share the file.
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     #[cfg(unix)]

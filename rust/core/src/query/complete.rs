@@ -61,7 +61,7 @@ impl Model {
 
         let mut fills = Fills::new(text, Edges::BOTH, best.len());
         best.into_iter().for_each(|found| fills.push(found.placed, found.score));
-        self.general.iter().for_each(|general| fills.keep_likeliest(self, general, k));
+        self.general.iter().try_for_each(|general| fills.keep_likeliest(self, general, k))?;
         Ok(fills)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::choices::Choices;
 use super::fill::FillOptions;
 use super::fills::{Fill, Fills, Placed};
 use super::gap;
@@ -14,8 +15,8 @@ use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
 
 /// How many of the n-grams' best fills are ranked again. Any more keep their order.
 const POOL: usize = 40;
-/// The most tokens that may be scored to sum over a gap's words.
-const MAX_SUMMED_TOKENS: usize = 30_000_000;
+/// The most tokens that one call may score, in all its completed texts.
+const MAX_TOKENS: usize = 30_000_000;
 
 impl Fills {
     /// Runs the n-grams on the completed texts of these ranks, and gives `each` a wave at a time,
@@ -52,13 +53,20 @@ impl Fills {
     }
 
     /// Gives each the score that [`Model::score`] would.
-    fn rescore(&mut self, model: &Model, general: &General) {
+    fn rescore(&mut self, model: &Model, general: &General) -> Result<()> {
+        if self.len() * self.given.split(' ').count() > MAX_TOKENS {
+            return Err(Error::Limit(format!(
+                "a generalised model scores each completed text, and these have over {} million words: ask for less, or use its n-grams alone",
+                MAX_TOKENS / 1_000_000
+            )));
+        }
         let mut scores = Vec::with_capacity(self.len());
         self.for_each_wave(model, 0..self.len(), |wave, _| {
             general.mix(wave, |_, _| ());
             scores.extend(wave.lines().map(|line| log10_product(&wave.probabilities[line])));
         });
         self.set_scores(scores);
+        Ok(())
     }
 
     /// The log10 of the sum of their probabilities.
@@ -69,11 +77,17 @@ impl Fills {
     }
 
     /// Keeps the `k` likeliest under the mixture. The pool keeps its share of any total.
-    pub(super) fn keep_likeliest(&mut self, model: &Model, general: &General, k: usize) {
+    pub(super) fn keep_likeliest(
+        &mut self,
+        model: &Model,
+        general: &General,
+        k: usize,
+    ) -> Result<()> {
         let before = self.mass(model);
-        self.rescore(model, general);
+        self.rescore(model, general)?;
         self.total = self.total.map(|total| total + self.mass(model) - before);
         self.keep_best(&Vec::from_iter((0..self.len()).map(|rank| self.get(model, rank).score)), k);
+        Ok(())
     }
 }
 
@@ -90,7 +104,7 @@ impl Model {
         } else {
             self.rank_texts(general, pattern, options)?
         };
-        fills.rescore(self, general);
+        fills.rescore(self, general)?;
         fills.total = total;
         Ok(fills)
     }
@@ -148,22 +162,15 @@ impl Model {
     /// The log10 of the sum over every fill, each of which must be scored.
     fn total(&self, general: &General, pattern: &Pattern) -> Result<f64> {
         let (stretches, given) = self.stretches(pattern);
-        let refusal = || {
-            Error::Limit("a generalised model has probabilities only for one gap of one word, in a short text: pass generalize=False".into())
-        };
         if !matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1)) {
-            return Err(refusal());
+            return Err(Error::Limit("a generalised model has probabilities only for one gap of one word: pass generalize=False".into()));
         }
-        let words = super::choices::Choices::new(self, pattern, &pattern.gaps[0], &mut Vec::new())?
-            .words(self);
-        if words.len() * (stretches[0].len() + stretches[1].len()) > MAX_SUMMED_TOKENS {
-            return Err(refusal());
-        }
+        let words = Choices::new(self, pattern, &pattern.gaps[0], &mut Vec::new())?.words(self);
         let mut all = Fills::new(given, pattern.edges, words.len());
         words
             .into_iter()
             .for_each(|word| all.push([Placed::new(word, stretches[0].len() as u32)], 0.0));
-        all.rescore(self, general);
+        all.rescore(self, general)?;
         Ok(all.mass(self))
     }
 }

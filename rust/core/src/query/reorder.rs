@@ -154,7 +154,7 @@ impl Model {
                 queue.push(Reverse((spent + cost, path, arc.to as usize, spent + arc.cost)));
             }
         }
-        self.general.iter().for_each(|general| fills.keep_likeliest(self, general, k));
+        self.general.iter().try_for_each(|general| fills.keep_likeliest(self, general, k))?;
         Ok(fills)
     }
 }

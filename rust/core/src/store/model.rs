@@ -126,9 +126,9 @@ impl Model {
         &self.map
     }
 
-    /// The open file, which may have no name.
-    pub fn file(&self) -> &std::fs::File {
-        self.container.file()
+    /// The descriptor of the open file, which may have no name.
+    pub fn descriptor(&self) -> Option<i32> {
+        crate::platform::descriptor(self.container.file())
     }
 
     /// Maps a model file. Unless `lazy`, this reads all of it to verify its checksums.
