@@ -1,0 +1,61 @@
+"""Keeps the rows of a Parquet file whose text a model finds likely. It needs PyArrow.
+
+    ngramx train clean.txt -o clean.ngx
+    python examples/filter_by_perplexity.py clean.ngx corpus.parquet kept.parquet --limit 5000
+
+The rows that are kept gain a `perplexity` column. Rows with a null or no words are dropped. The
+file is read in batches, so it need not fit in memory.
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+import ngramx
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+
+def perplexity(model: ngramx.Model, text: str | None) -> float:
+    """The perplexity of one text, or NaN if it has no words."""
+    # `score_batch` is quicker, but gives no token counts, and `len(text.split())` is not the count
+    # under every tokenizer.
+    tokens = model.explain(text or "")
+    # A blank text is a lone `</s>`, which would score better than most real ones.
+    if len(tokens) == 1:
+        return math.nan
+    return math.pow(10, -sum(token.score for token in tokens) / len(tokens))
+
+
+def keep_likely(model: ngramx.Model, corpus: Path, output: Path, column: str, limit: float) -> int:
+    """Writes the rows whose perplexity is at most `limit`, and returns how many there were."""
+    kept = 0
+    field = pa.field("perplexity", pa.float64())
+    with (
+        pq.ParquetFile(corpus) as reader,
+        pq.ParquetWriter(output, reader.schema_arrow.append(field)) as writer,
+    ):
+        for batch in reader.iter_batches():
+            values = pa.array([perplexity(model, text) for text in batch[column].to_pylist()])
+            likely = batch.append_column(field, values).filter(pc.less_equal(values, limit))
+            writer.write_batch(likely)
+            kept += len(likely)
+    return kept
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Filter a Parquet file by perplexity.")
+    parser.add_argument("model", type=Path, help="a model of text like the text to keep")
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--column", default="text")
+    parser.add_argument("--limit", type=float, required=True, help="the highest perplexity to keep")
+    arguments = parser.parse_args()
+    model = ngramx.load(arguments.model)
+    kept = keep_likely(model, arguments.corpus, arguments.output, arguments.column, arguments.limit)
+    print(f"Rows kept: {kept}")
+
+
+if __name__ == "__main__":
+    main()
