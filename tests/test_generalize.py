@@ -193,6 +193,13 @@ def test_an_export_keeps_popular_phrases_on_top_and_predicts_new_ones():
     assert model.fill("f *")[0].word == model.fill("... f * ...")[0].word == "place39"
 
 
+@pytest.mark.parametrize("options", [{"max_vocab": 100}, {"prune": [9]}])
+def test_cut_words_do_not_make_junk_likely(options):
+    model = ngramx.train(TRAIN[:1000], generalize=["classes"], **options)
+    probabilities = model.distribution("a b")
+    assert probabilities[0] <= probabilities[3:].min()
+
+
 def test_pruning_hides_a_rare_pair_from_the_templates_too():
     def lift(**options):
         log = [

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from running import command, python, write
 
 WORDS = [f"w{rank}" for rank in range(12)]
-TAGS = {"w0": "N,sg", "w1": ["N,pl", "V,sg"], "w2": "V sg", "w3": ["N", "pl"], "W7": {"A"}}
+TAGS = {"w0": "N,sg", "w1": ["N,pl", "V,sg"], "w2": "V sg", "w3": ["N", "pl"], "W7": {"A", "3rd"}}
 KINDS = {
     "N": {"w0", "w1", "w3"},
     "N,sg": {"w0"},
@@ -20,6 +20,7 @@ KINDS = {
     "@odd": set(WORDS[1::2]),
     "@odd,N": {"w1", "w3"},
     "N,V": set(),
+    "A,3rd": {"w7"},
 }
 CARS = ["bmw tuning", "bmw price", "audi tuning", "used audi price", "guitar tuning", "gold price"]
 
@@ -67,7 +68,7 @@ def test_fills_equal_brute_force(model, parts, k):
 @pytest.mark.parametrize(
     ("pattern", "message", "position"),
     [
-        ("w0 *:NOUN", "no word has the tag.*A, N, V", 3),
+        ("w0 *:NOUN", "no word has the tag.*3rd, A, N, V", 3),
         ("* :@cars", "no concept.*only odd", 2),
         ("*:@3", "no induced classes", 0),
         ("w0 *:N,", "expected a tag", 7),
@@ -124,7 +125,7 @@ def test_english_tags_and_the_users_over_them():
 
 def test_tags_become_context():
     log = [f"{a} {b}{n}" for a, b in (("buy", "thing"), ("to", "verb")) for n in range(300)]
-    log += ["thingx", "verbx"]
+    log += ["thingx", "verbx", *(f"z{n}" for n in range(10))]
     tags = {word: word[:4].upper() for line in log for word in line.split()}
     model = ngramx.train(log, generalize=["tags"], tags=tags)
     assert model.score("buy thingx") > model.score("buy verbx") + 1
@@ -169,7 +170,7 @@ def test_concepts_are_added_replaced_and_saved():
         ({"concepts": {"cars": ["land rover"]}}, "not one word"),
         ({"concepts": {"cars": ngramx.Contexts("* * price")}}, "one \\*"),
         ({"concepts": {"cars": ngramx.Contexts("a b c d * price")}}, "order is 5"),
-        ({"tags": {"a": "1st"}}, "starts with a letter"),
+        ({"tags": {"a": "@st"}}, "starts with a letter"),
         ({"tags": ["a"]}, "mapping"),
         ({"language": "fr"}, "pass tags"),
     ],

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
+use rustc_hash::FxHashSet;
 
 use super::Template;
 use super::sample::{Index, lines};
@@ -99,23 +100,38 @@ fn spell(class: u32, text: &mut String) {
     written.expect("a string takes any text");
 }
 
-/// Trains a layer whose classes are numbered by word, and writes it.
+/// Trains a layer whose classes are numbered by word, and writes it, unless no word has a class.
 pub fn write(
     role: Role,
-    classes: Vec<u32>,
+    mut classes: Vec<u32>,
     index: &Index,
-    options: &Options,
+    options: Options,
     writer: &mut Writer,
     job: &Job,
-) -> Result<()> {
+) -> Result<bool> {
+    // Alone in its class, `<unk>` would outscore rare words. So the rarest hundredth always joins it.
+    let common = classes.len() - classes.len().div_ceil(100);
+    classes[common..].fill(RARE);
+    // A word that the model has cut must not lend its uses to `<unk>`. Each use gets a name of its
+    // own, which is rarer than any class, and so is cut here too.
+    let used =
+        index.words().filter(|&word| index.count(word) > 0).map(|word| classes[word.index()]);
+    let max_vocab = used.filter(|&class| class != RARE).collect::<FxHashSet<_>>().len();
+    if max_vocab == 0 {
+        return Ok(false);
+    }
+    let options = &Options { max_vocab: Some(max_vocab), ..options };
     let (corpus, numbers) = (index.corpus.clone(), classes.clone());
     let (mut done, mut text) = (0, String::new());
     let batches = std::iter::from_fn(move || {
         let (mut batch, start) = (Batch::default(), done);
         for line in lines(&corpus.tokens[done..]) {
             text.clear();
-            for word in &line[1..line.len() - 1] {
-                spell(numbers[word.index()], &mut text);
+            for (place, &word) in (done..).zip(&line[1..line.len() - 1]) {
+                match word {
+                    WordId::UNK => write!(text, "~{place}").expect("a string takes any text"),
+                    _ => spell(numbers[word.index()], &mut text),
+                }
                 text.push(' ');
             }
             batch.push(&text, 1);
@@ -130,7 +146,9 @@ pub fn write(
         crate::estimate::train(vec![Source::Batches(Box::new(batches))], options, None, job)?;
 
     let (mut name, mut totals) = (String::new(), vec![0.0; model.vocabulary_size()]);
-    let count = |word: WordId| (index.count(word) as f64).max(UNSEEN);
+    let count = |word: WordId| {
+        if word == WordId::UNK { UNSEEN } else { (index.count(word) as f64).max(UNSEEN) }
+    };
     let member = |word: WordId| {
         name.clear();
         spell(classes[word.index()], &mut name);
@@ -143,5 +161,6 @@ pub fn write(
         member.share = (count(word) / totals[member.class.index()]) as f32;
     }
     model.nest(&role.section("model"), writer)?;
-    writer.section(&role.section("members"), &members)
+    writer.section(&role.section("members"), &members)?;
+    Ok(true)
 }

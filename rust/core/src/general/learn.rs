@@ -152,9 +152,10 @@ impl Learner<'_> {
                     prune: Some(vec![0, threshold]),
                     ..Options::default()
                 };
-                layer::write(role, classes, &index, &options, writer, job)?;
-                learnt.roles.push(role);
-                learnt.templates.push(role.template());
+                if layer::write(role, classes, &index, options, writer, job)? {
+                    learnt.roles.push(role);
+                    learnt.templates.push(role.template());
+                }
             }
             Reach::ALL.into_iter().filter(|reach| wanted(reach.template())).try_for_each(|reach| {
                 learnt.templates.push(reach.template());

@@ -47,13 +47,13 @@ impl Tagging {
     /// Refuses a tag that no pattern could name.
     pub(crate) fn check(&self) -> Result<()> {
         let is_bad = |feature: &&str| {
-            !feature.starts_with(char::is_alphabetic)
+            !feature.starts_with(char::is_alphanumeric)
                 || feature.contains(|it: char| it.is_whitespace() || it == '|')
         };
         for (word, readings) in self.listed.iter().flatten() {
             if let Some(bad) = readings.iter().flat_map(|reading| reading.split(',')).find(is_bad) {
                 return Err(Error::Option(format!(
-                    "a tag starts with a letter and has no |, unlike {bad:?} of the word {word:?}"
+                    "a tag starts with a letter or a digit, and has no |, unlike {bad:?} of the word {word:?}"
                 )));
             }
         }

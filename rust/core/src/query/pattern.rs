@@ -235,8 +235,10 @@ impl<'a> Parser<'a> {
         let kinds = colon[1..end]
             .split('|')
             .map(|kind| kind.trim_start_matches("*:").trim_start_matches(':'));
-        if let Some(bad) =
-            kinds.clone().flat_map(|kind| kind.split(',')).find(|term| !starts_as_name(term))
+        if let Some(bad) = kinds
+            .clone()
+            .flat_map(|kind| kind.split(','))
+            .find(|term| !term.starts_with(|next: char| next.is_alphanumeric() || next == '@'))
         {
             return Err(self.error(bad, "expected a tag or @ and a name, as in *:NOUN,nomn or *:@cars. For the character, write \\:"));
         }

@@ -163,7 +163,7 @@ impl Model {
     fn total(&self, general: &General, pattern: &Pattern) -> Result<f64> {
         let (stretches, given) = self.stretches(pattern);
         if !matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1)) {
-            return Err(Error::Limit("a generalised model has probabilities only for one gap of one word: pass generalize=False".into()));
+            return Err(Error::Limit("a generalised model has probabilities only for one gap of one word: pass generalize=False, or --no-generalize".into()));
         }
         let words = Choices::new(self, pattern, &pattern.gaps[0], &mut Vec::new())?.words(self);
         let mut all = Fills::new(given, pattern.edges, words.len());

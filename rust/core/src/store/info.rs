@@ -126,7 +126,7 @@ impl Info {
             return Ok(());
         }
         Err(crate::Error::Option(format!(
-            "the model has word classes, so it cannot {purpose} without losing them: take its n-grams alone with model.plain(), or with ngramx convert --no-generalize"
+            "the model is generalised or has tags or concepts, so it cannot {purpose} without loss: take its n-grams alone with model.plain(), or with ngramx convert --no-generalize"
         )))
     }
 
