@@ -46,13 +46,44 @@ pub fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
     convert::text(value).map_err(InputError::new_err)
 }
 
-fn score_part(model: &ngramx::Model, part: &Batch, edges: Edges) -> ngramx::Result<Vec<f64>> {
-    let mut scores = model.score_batch(part.iter().map(|(text, _)| text), edges)?;
-    part.iter()
-        .zip(&mut scores)
-        .filter(|((_, weight), _)| *weight == 0)
-        .for_each(|(_, score)| *score = f64::NAN);
-    Ok(scores)
+/// A number for each text, and NaN for a null.
+fn measure_each<'py>(
+    texts: &Bound<'py, PyAny>,
+    threads: Option<usize>,
+    measure: impl Fn(&Batch) -> ngramx::Result<Vec<f64>> + Sync,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (py, mut texts, mut parts) = (texts.py(), Texts::new(texts)?, Vec::new());
+    let work = |part: &Batch| {
+        let mut scores = measure(part)?;
+        let nulls = part.iter().zip(&mut scores).filter(|((_, weight), _)| *weight == 0);
+        nulls.for_each(|(_, score)| *score = f64::NAN);
+        Ok(scores)
+    };
+    let score = |texts, parts: &mut Vec<Vec<f64>>| {
+        batch::map(texts, SCORE_PART, threads, work, |part| {
+            parts.push(part);
+            Ok(())
+        })
+    };
+    while let Texts::Column(_, column) = &mut texts
+        && let Some((values, dictionary)) = column.take_dictionary(py)?
+    {
+        let mut scores = Vec::new();
+        score(Texts::Column(py, values), &mut scores)?;
+        parts.push(arrow::look_up(&dictionary, &scores.concat()));
+    }
+    score(texts, &mut parts)?;
+    if let [scores] = &parts[..] {
+        return Ok(PyArray1::from_slice(py, scores));
+    }
+    let array = PyArray1::zeros(py, parts.iter().map(Vec::len).sum::<usize>(), false);
+    array
+        .readwrite()
+        .as_slice_mut()?
+        .iter_mut()
+        .zip(parts.iter().flatten())
+        .for_each(|(to, from)| *to = *from);
+    Ok(array)
 }
 
 impl Model {
@@ -95,33 +126,17 @@ impl Model {
         eos: bool,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (py, mut texts, mut parts) = (texts.py(), Texts::new(texts)?, Vec::new());
-        let score = |texts, parts: &mut Vec<Vec<f64>>| {
-            let work = |part: &Batch| score_part(&self.0, part, Edges { bos, eos });
-            batch::map(texts, SCORE_PART, threads, work, |part| {
-                parts.push(part);
-                Ok(())
-            })
-        };
-        while let Texts::Column(_, column) = &mut texts
-            && let Some((values, dictionary)) = column.take_dictionary(py)?
-        {
-            let mut scores = Vec::new();
-            score(Texts::Column(py, values), &mut scores)?;
-            parts.push(arrow::look_up(&dictionary, &scores.concat()));
-        }
-        score(texts, &mut parts)?;
-        if let [scores] = &parts[..] {
-            return Ok(PyArray1::from_slice(py, scores));
-        }
-        let array = PyArray1::zeros(py, parts.iter().map(Vec::len).sum::<usize>(), false);
-        array
-            .readwrite()
-            .as_slice_mut()?
-            .iter_mut()
-            .zip(parts.iter().flatten())
-            .for_each(|(to, from)| *to = *from);
-        Ok(array)
+        measure_each(texts, threads, |part| {
+            self.0.score_batch(part.iter().map(|it| it.0), Edges { bos, eos })
+        })
+    }
+
+    fn _perplexity_batch<'py>(
+        &self,
+        texts: &Bound<'py, PyAny>,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        measure_each(texts, threads, |part| self.0.perplexity_batch(part.iter().map(|it| it.0)))
     }
 
     fn _explain(

@@ -77,12 +77,35 @@ impl Model {
         texts: impl IntoIterator<Item = &'a str>,
         edges: Edges,
     ) -> Result<Vec<f64>> {
+        self.measure_each(texts, edges, log10_product)
+    }
+
+    /// The perplexity of each whole query, or NaN for one with no words.
+    pub fn perplexity_batch<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<f64>> {
+        self.info().require_distribution("have a perplexity")?;
+        self.measure_each(texts, Edges::BOTH, |probabilities| match probabilities.len() {
+            1 => f64::NAN,
+            tokens => 10f64.powf(-log10_product(probabilities) / tokens as f64),
+        })
+    }
+
+    /// `measure` is given the probabilities of a text's tokens.
+    #[inline]
+    fn measure_each<'a>(
+        &self,
+        texts: impl IntoIterator<Item = &'a str>,
+        edges: Edges,
+        measure: impl Fn(&[f64]) -> f64,
+    ) -> Result<Vec<f64>> {
         let texts = texts.into_iter();
         let mut scores = Vec::with_capacity(texts.size_hint().0);
         with_wave(|wave| {
             let mut finish = |wave: &mut Wave| {
                 wave.score(self);
-                scores.extend(wave.lines().map(|line| log10_product(&wave.probabilities[line])));
+                scores.extend(wave.lines().map(|line| measure(&wave.probabilities[line])));
                 wave.clear();
             };
             for text in texts {
