@@ -33,6 +33,7 @@ from .results import (
     TokenScore,
     Vocabulary,
 )
+from .similarity import ContextIndex, jaccard
 from .training import demo, train
 
 __version__ = VERSION
@@ -40,7 +41,7 @@ __version__ = VERSION
 
 def __getattr__(name: str) -> object:
     # They load when first used, to keep `import ngramx` quick.
-    if name in ("analysis", "grammar", "kenlm"):
+    if name in ("analysis", "grammar", "kenlm", "vectors"):
         from importlib import import_module
 
         return import_module(f".{name}", __name__)
@@ -52,6 +53,7 @@ __all__ = [
     "BudgetError",
     "Classes",
     "Comparison",
+    "ContextIndex",
     "Contexts",
     "Counts",
     "Error",
@@ -78,6 +80,7 @@ __all__ = [
     "demo",
     "escape",
     "evaluate",
+    "jaccard",
     "load",
     "mix",
     "train",

@@ -13,10 +13,12 @@ from ._sources import ArrowData, Source, Sources, batch
 from ._tables.names import ColumnName, CountName
 from .classes import Classes
 from .results import Explanation, Fills, FillTable, Ngrams, Perplexity, TokenScore, Vocabulary
+from .similarity import ContextOptions, Neighbours, cached_index
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+    from typing_extensions import Unpack
 
 
 class Model(_native.Model):
@@ -266,6 +268,40 @@ class Model(_native.Model):
         """
         self._ngrams(_options.whole("order", order))
         return Ngrams(self, order, self.info["ngrams"][order - 1])
+
+    def similar(
+        self,
+        word: str,
+        k: int = 10,
+        *,
+        measure: str = "jaccard",
+        min_count: int = 1,
+        **options: "Unpack[ContextOptions]",
+    ) -> Neighbours:
+        """The exact `k` words whose contexts are most like this word's, with their scores.
+
+        The options are those of `ContextIndex`. The first call builds one, and the model keeps it.
+
+        >>> ngramx.train(["cat food", "dog food", "dog leash"]).similar("cat")
+        [('dog', 0.5)]
+        """
+        return cached_index(self, measure=measure, min_count=min_count, **options).similar(word, k)
+
+    def similarity(
+        self,
+        a: str,
+        b: str,
+        *,
+        measure: str = "jaccard",
+        min_count: int = 1,
+        **options: "Unpack[ContextOptions]",
+    ) -> float:
+        """How alike two words' contexts are, from 0 to 1. The options are as in `similar`.
+
+        >>> ngramx.train(["cat food", "dog food", "dog leash"]).similarity("cat", "dog")
+        0.5
+        """
+        return cached_index(self, measure=measure, min_count=min_count, **options).similarity(a, b)
 
     def prune(
         self,

@@ -79,7 +79,7 @@ impl Cursor {
         self.path.last().map_or(Factor::ONE, |level| level.context.backoff)
     }
 
-    fn count(&self, model: &Model) -> u64 {
+    pub(crate) fn count(&self, model: &Model) -> u64 {
         match self.path.last() {
             Some(level) => model.trie().count(level.context.block, level.next - 1),
             None => model.unigram_count(self.words[0]),
