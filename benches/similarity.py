@@ -1,7 +1,11 @@
-"""Time exact neighbours beside SciPy sparse: `python benches/similarity.py LOG`."""
+"""Time exact neighbours beside SciPy sparse: `python benches/similarity.py LOG`.
+
+With `--vowels`, measure instead how well the text's digits and vowels group on a character map.
+"""
 
 import argparse
 import random
+import string
 import sys
 import time
 from collections.abc import Callable
@@ -69,12 +73,7 @@ def seconds(ask: Callable[[str], object], words: list[str]) -> float:
     return (time.process_time() - start) / len(words)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", type=Path, help="one query on each line")
-    parser.add_argument("--words", type=int, default=100, help="in each sample")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
+def time_neighbours(options: argparse.Namespace) -> None:
     model, draw, rows = ngramx.train(options.log, order=3), random.Random(1), []
     words, counts = zip(*(it for it in model.ngrams(1) if it[0][0] != "<"), strict=True)
     samples = {
@@ -101,6 +100,45 @@ def main() -> None:
                 rows.append([str(window), measure, name, *cells, f"{min(best[1:]) / best[0]:.1f}x"])
     timed = ["Build, s", "ngramx, µs", "SciPy product, µs", "SciPy rows, µs", "Against the faster"]
     print(table(["Window", "Measure", "Words drawn", *timed], rows))
+
+
+def purity(points: np.ndarray, members: list[int]) -> float:
+    """The share of the members' three nearest points that are members too."""
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    return float(np.isin(distances[members].argsort(axis=1)[:, :3], members).mean())
+
+
+def group_characters(log: Path, vowels: str) -> None:
+    model, rows = ngramx.train(log, order=3, tokenizer="chars"), []
+    for window, min_count in (2, 100), (1, 100), (1, 10_000):
+        vectors = ngramx.vectors.embed(model, window=window, min_count=min_count)
+        maps = [vectors.map(seed=seed).points for seed in range(5)]
+        for name, group in ("digits", string.digits), ("vowels", vowels):
+            members = [row for row, word in enumerate(vectors.words) if word in group]
+            if len(members) < 4:
+                continue
+            shares = [
+                purity(vectors.matrix, members),
+                np.mean([purity(points, members) for points in maps]),
+                (len(members) - 1) / (len(vectors) - 1),
+            ]
+            setting = [f"{len(members)} {name} of {len(vectors)}", window, min_count]
+            rows.append([*map(str, setting), *(f"{share:.0%}" for share in shares)])
+    print(table(["Group", "Window", "`min_count`", "Vectors", "Map", "Chance"], rows))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("log", type=Path, help="one query on each line")
+    parser.add_argument("--words", type=int, default=300, help="in each sample")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--vowels", help="such as aeiou")
+    options = parser.parse_args()
+    if options.vowels:
+        group_characters(options.log, options.vowels)
+    else:
+        time_neighbours(options)
 
 
 if __name__ == "__main__":

@@ -112,6 +112,10 @@ def _english_lemmas() -> Callable[[str], str]:
     groups = map(str.split, _IRREGULAR.split(","))
     irregular = {form: lemma for lemma, *forms in groups for form in forms}
 
+    def verb_evidence(stem: str) -> tuple[bool, bool]:
+        """The lexicon has oddities such as "ordere" and "attache", which must lose."""
+        return stem + "s" in lexicon or stem + "es" in lexicon, lexicon[stem].startswith("VB")
+
     def lemma(word: str) -> str:
         # A word that the lexicon lacks, even as a name, may still be a plural.
         tag = lexicon.get(word, lexicon.get(word.title(), "NNS")).partition("|")[0]
@@ -121,8 +125,7 @@ def _english_lemmas() -> Callable[[str], str]:
         stems += [stem[:-1] for stem in stems if len(stem) > 3 and stem[-1] == stem[-2]]
         known = [it for it in stems if len(it) > 1 and lexicon.get(it) in _BASE_TAGS]
         if tag.startswith("VB"):
-            # The lexicon has oddities, so "attached" must prefer "attach" to "attache".
-            known.sort(key=lambda it: (not lexicon[it].startswith("VB"), it + "s" not in lexicon))
+            known.sort(key=verb_evidence, reverse=True)
         return irregular.get(word, next(iter(known), word))
 
     return lemma

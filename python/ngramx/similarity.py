@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 from weakref import WeakKeyDictionary
@@ -238,7 +239,7 @@ def _snapshot(name: str, value: Any) -> object:
     if name == "source" and isinstance(value, str | os.PathLike) and os.fspath(value) != "-":
         return [_version(file) for file in expand(_options.path(name, value))]
     # An iterator can be read only once, so a second call must mean the first one's text.
-    if value is None or isinstance(value, str | int | CountsHandle | Iterator):
+    if value is None or isinstance(value, str | Integral | CountsHandle | Iterator):
         return value
     if isinstance(value, Mapping):
         return dict(value)

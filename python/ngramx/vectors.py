@@ -127,7 +127,10 @@ class Vectors:
             init="random",
             random_state=_random(seed),
         )
-        return Map([self.words[row] for row in rows], layout.fit_transform(self.matrix[rows]))
+        # Threads would meet at each of a thousand steps, which is very slow on a busy machine.
+        with require("threadpoolctl", "plot", "a map").threadpool_limits(1, user_api="openmp"):
+            points = layout.fit_transform(self.matrix[rows])
+        return Map([self.words[row] for row in rows], points)
 
     def save(self, path: FilePath) -> None:
         """Writes the text format of word2vec: the shape, then a word and its numbers on each line.
@@ -188,7 +191,7 @@ class Map(NamedTuple):
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         axes.margins(_MARGIN)
-        axes.scatter(*self.points.T, s=9, linewidths=0)
+        axes.scatter(self.points[:, 0], self.points[:, 1], s=9, linewidths=0)
         labels = list(map(_label, self.words))
         spread = np.ptp(self.points, axis=0)
         # In heights of the font, of which an inch has 72 / size.

@@ -2,35 +2,70 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
+use std::iter::zip;
 use std::mem::take;
+use std::ops::{BitOr, Range};
 
 use super::{Index, Measure, Term};
+use crate::platform::prefetch;
 
 /// A second walk of the lists beats a scan of all the words, if they are this many times shorter.
-const SPARSE: usize = 4;
+const SPARSE: usize = 8;
+/// The terms that the scan tests at once.
+const BLOCK: usize = 64;
+/// How many lists ahead to prefetch.
+const AHEAD: usize = 6;
 
 /// A sum for each term. All are zero between searches.
 #[derive(Default)]
 pub(super) struct Scratch {
-    shared: Vec<u32>,
+    shared: Vec<i32>,
     products: Vec<f64>,
+}
+
+/// The overlap that a term needs for some score. Under both measures it is linear in the term's size.
+struct Bar {
+    base: f64,
+    slope: f64,
+}
+
+impl Bar {
+    /// `size` is that of the term whose neighbours are sought.
+    fn new(measure: Measure, size: f64, score: f64) -> Self {
+        // Rounding must not shut out a tie.
+        let score = score * (1.0 - 1e-9);
+        match measure {
+            Measure::Jaccard => {
+                let slope = score / (1.0 + score);
+                Self { base: slope * size, slope }
+            }
+            Measure::Cosine => Self { base: 0.0, slope: score * size },
+        }
+    }
+
+    #[inline]
+    fn admits(&self, overlap: f64, size: f64) -> bool {
+        overlap > self.base + self.slope * size
+    }
 }
 
 /// The best `k` so far, with the worst on top. Positive floats are ordered as their bits are.
 struct Best {
     heap: BinaryHeap<(Reverse<u64>, Term)>,
     k: usize,
-    /// A lower score cannot enter.
-    bar: f64,
+    bar: Bar,
 }
 
 impl Best {
-    fn offer(&mut self, term: Term, score: f64) {
-        self.heap.push((Reverse(score.to_bits()), term));
-        if self.heap.len() > self.k {
-            self.heap.pop();
-            self.bar = self.heap.peek().map_or(f64::INFINITY, |worst| f64::from_bits(worst.0.0));
+    /// Gives the worst score that is kept, if this pushed another out.
+    fn offer(&mut self, term: Term, score: f64) -> Option<f64> {
+        let entry = (Reverse(score.to_bits()), term);
+        if self.heap.len() < self.k {
+            self.heap.push(entry);
+            return None;
         }
+        *self.heap.peek_mut().filter(|worst| entry < **worst)? = entry;
+        self.heap.peek().map(|(Reverse(bits), _)| f64::from_bits(*bits))
     }
 }
 
@@ -61,19 +96,17 @@ impl Index {
         let Scratch { shared, products } = &mut scratch;
         let found = match self.measure {
             Measure::Jaccard => {
-                shared.resize(self.sizes.len(), 0);
-                for &context in self.contexts(term) {
-                    self.contexts(context).iter().for_each(|other| shared[other.index()] += 1);
+                let shared = self.zeros(shared);
+                for (_, list) in self.lists(term) {
+                    table.columns[list].iter().for_each(|other| shared[other.index()] += 1);
                 }
                 self.select(term, k, shared)
             }
             Measure::Cosine => {
-                products.resize(self.sizes.len(), 0.0);
-                for (&context, own) in
-                    self.contexts(term).iter().zip(&table.values[table.row(term)])
-                {
-                    let values = &table.values[table.row(context)];
-                    for (other, value) in self.contexts(context).iter().zip(values) {
+                let products = self.zeros(products);
+                for (at, list) in self.lists(term) {
+                    let own = table.values[at];
+                    for (other, value) in zip(&table.columns[list.clone()], &table.values[list]) {
                         products[other.index()] += own * value;
                     }
                 }
@@ -82,6 +115,25 @@ impl Index {
         };
         self.scratch.give(scratch);
         found
+    }
+
+    fn zeros<'a, T: Copy + Default>(&self, sums: &'a mut Vec<T>) -> &'a mut [T] {
+        sums.resize(self.sizes.len(), T::default());
+        sums
+    }
+
+    /// Each entry of a term's row, and the row of that context. Most are short, and far apart.
+    #[inline]
+    fn lists(&self, term: Term) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let (table, own) = (&self.table, self.table.row(term));
+        own.clone().map(move |at| {
+            let later = table.starts[table.columns[(at + AHEAD).min(own.end - 1)].index()];
+            for line in 0..2 {
+                prefetch(&table.columns, later + 16 * line);
+                prefetch(&table.values, later + 8 * line);
+            }
+            (at, table.row(table.columns[at]))
+        })
     }
 
     /// The score of `other`, from its overlap with a term of this size.
@@ -97,23 +149,35 @@ impl Index {
     /// Ranks the terms by their `overlaps` with `term`, and leaves those zero.
     fn select<T>(&self, term: Term, k: usize, overlaps: &mut [T]) -> Vec<(Term, f64)>
     where
-        T: Default + Into<f64>,
+        T: Copy + Default + Into<f64>,
     {
         let size = self.sizes[term.index()];
-        // The bar starts just above zero, so that one test also leaves out the unrelated terms.
-        let mut best = Best { heap: BinaryHeap::new(), k, bar: f64::MIN_POSITIVE };
-        let mut judge = |other: Term, overlap: T| {
-            let overlap = overlap.into();
-            let score = self.score(overlap, size, other);
-            if score >= best.bar && overlap > 0.0 && other != term {
-                best.offer(other, score);
+        let mut best = Best { heap: BinaryHeap::new(), k, bar: Bar::new(self.measure, size, 0.0) };
+        let judge = |best: &mut Best, other: Term, overlap: f64| {
+            if best.bar.admits(overlap, self.sizes[other.index()])
+                && other != term
+                && let Some(worst) = best.offer(other, self.score(overlap, size, other))
+            {
+                best.bar = Bar::new(self.measure, size, worst);
             }
         };
         let lists = || self.contexts(term).iter().map(|&context| self.contexts(context));
         if lists().map(<[Term]>::len).sum::<usize>() * SPARSE < overlaps.len() {
-            lists().flatten().for_each(|&other| judge(other, take(&mut overlaps[other.index()])));
+            for &other in lists().flatten() {
+                judge(&mut best, other, take(&mut overlaps[other.index()]).into());
+            }
         } else {
-            (0..).zip(overlaps).for_each(|(other, overlap)| judge(Term(other), take(overlap)));
+            let blocks = overlaps.chunks_mut(BLOCK).zip(self.sizes.chunks(BLOCK));
+            for (first, (block, sizes)) in (0..).step_by(BLOCK).zip(blocks) {
+                // Few blocks hold a contender. With no branch, this test is vectorised.
+                let admits = |(&overlap, &size): (&T, &f64)| best.bar.admits(overlap.into(), size);
+                if block.iter().zip(sizes).map(admits).fold(false, BitOr::bitor) {
+                    for (other, &overlap) in (first..).zip(&*block) {
+                        judge(&mut best, Term(other), overlap.into());
+                    }
+                }
+                block.fill(T::default());
+            }
         }
         let ranked = best.heap.into_sorted_vec().into_iter();
         ranked.map(|(Reverse(bits), other)| (other, f64::from_bits(bits))).collect()
