@@ -59,7 +59,10 @@ def embed(
         )
     if dimensions is None:
         dimensions = min(max(len(index) // 4, _DIMENSIONS[0]), _DIMENSIONS[-1])
-    _, strengths, axes = svd(weights, min(dimensions, len(index)), n_iter=5, random_state=random)
+    with _one_thread():
+        _, strengths, axes = svd(
+            weights, min(dimensions, len(index)), n_iter=5, random_state=random
+        )
     is_real = strengths > _NOISE * strengths[0]
     # U times the root of S, after Levy, Goldberg and Dagan (2015). As a projection, it gives
     # equal contexts equal vectors.
@@ -127,8 +130,7 @@ class Vectors:
             init="random",
             random_state=_random(seed),
         )
-        # Threads would meet at each of a thousand steps, which is very slow on a busy machine.
-        with require("threadpoolctl", "plot", "a map").threadpool_limits(1, user_api="openmp"):
+        with _one_thread():
             points = layout.fit_transform(self.matrix[rows])
         return Map([self.words[row] for row in rows], points)
 
@@ -230,6 +232,11 @@ def _label_offsets(points: NDArray[Any], labels: list[str]) -> NDArray[np.float6
         depths = halves[:at] + halves[at] - abs(choices[:, None] - centres[:at])
         centres[at] = choices[depths.clip(min=0).prod(axis=2).sum(axis=1).round(3).argmin()]
     return centres[count:] - centres[:count]
+
+
+def _one_thread() -> Any:
+    """The libraries' threads meet at every small step, and so crawl on a busy machine."""
+    return require("threadpoolctl", "plot", "embed").threadpool_limits(1)
 
 
 def _random(seed: int) -> np.random.RandomState:
