@@ -8,24 +8,13 @@ file is read in batches, so it need not fit in memory.
 """
 
 import argparse
-import math
+
 from pathlib import Path
 
 import ngramx
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-
-
-def perplexity(model: ngramx.Model, text: str | None) -> float:
-    """The perplexity of one text, or NaN if it has no words."""
-    # `score_batch` is quicker, but gives no token counts, and `len(text.split())` is not the count
-    # under every tokenizer.
-    tokens = model.explain(text or "")
-    # A blank text is a lone `</s>`, which would score better than most real ones.
-    if len(tokens) == 1:
-        return math.nan
-    return math.pow(10, -sum(token.score for token in tokens) / len(tokens))
 
 
 def keep_likely(model: ngramx.Model, corpus: Path, output: Path, column: str, limit: float) -> int:
@@ -37,7 +26,7 @@ def keep_likely(model: ngramx.Model, corpus: Path, output: Path, column: str, li
         pq.ParquetWriter(output, reader.schema_arrow.append(field)) as writer,
     ):
         for batch in reader.iter_batches():
-            values = pa.array([perplexity(model, text) for text in batch[column].to_pylist()])
+            values = pa.array(model.perplexity_batch(batch[column]))
             likely = batch.append_column(field, values).filter(pc.less_equal(values, limit))
             writer.write_batch(likely)
             kept += len(likely)

@@ -56,6 +56,16 @@ class Model(_native.Model):
         """
         return self._score_batch(_batch("texts", texts, threads), bos, eos, threads)
 
+    def perplexity_batch(
+        self, texts: Iterable[str | None] | ArrowData, *, threads: int | None = None
+    ) -> "NDArray[np.float64]":
+        """The perplexity of each text, or NaN for a null or a text with no words.
+
+        >>> ngramx.demo().perplexity_batch(["download without registration", " ", None]).round()
+        array([ 3., nan, nan])
+        """
+        return self._perplexity_batch(_batch("texts", texts, threads), threads)
+
     def explain(self, text: str, *, bos: bool = True, eos: bool = True) -> Explanation:
         """The score of each token, and the length of the n-gram behind it.
 
