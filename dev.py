@@ -108,7 +108,7 @@ def wheel() -> None:
 
 def fuzz(seconds: str = "600") -> None:
     corpus, findings = ROOT / "target" / "corpus", ROOT / "rust" / "fuzz" / "findings"
-    run("cargo", "run", "--package", "ngramx-fuzz", "--bin", "seeds", str(corpus))
+    run("cargo", "run", "--package", "ngramx-fuzz", "--example", "seeds", str(corpus))
     # The readers have no unsafe code for a sanitizer to watch, and one would need nightly Rust.
     flags = ["--fuzz-dir", str(findings.parent), "--features", "fuzz", "--sanitizer", "none"]
     for name in "arpa", "model", "pattern":
