@@ -97,9 +97,9 @@ def _tally(pairs: Any) -> Counter[tuple[str, str]]:
     tally = Counter[tuple[str, str]]()
     for number, pair in enumerate(pairs, 1):
         match pair:
-            case [str(word), str(parts) | list(parts) | tuple(parts), *count] if len(count) < 2 and all(
-                isinstance(part, str) for part in parts
-            ):
+            case [str(word), str(parts) | list(parts) | tuple(parts), *count] if len(
+                count
+            ) < 2 and all(isinstance(part, str) for part in parts):
                 frame = parts if isinstance(parts, str) else " ".join(parts)
                 tally[word, frame] += _options.whole("a count", count[0]) if count else 1
             case _:

@@ -28,8 +28,8 @@ def induce(
         sentences: Any source that `train` takes. Sentences of over 64 words are left out.
         seed: The same seed gives the same grammar, unless `timed_out` is set on the result.
         classes: Groups of words to stand as the terminals, such as `model.classes`. All other
-            words share one more. `False` keeps the words. By default, a source of over 200
-            distinct words gets coarse classes, induced from all of it.
+            words share one more. `False` or no classes keeps the words. By default, over 200
+            distinct words get coarse classes, induced from the whole source.
         seconds: The time limit of the search. Reading and inducing classes come on top.
         sample: The most words to learn from, counting a repeated sentence once.
         reading: The options of `count`, such as `tokenizer`, `text` and `format`.
@@ -52,7 +52,8 @@ def induce(
         limits = {name: reading.get(name) for name in ("memory", "temp_dir")}
         model = training.train(counted, 2, generalize=["classes"], threads=threads, **limits)
         groups = list(model.classes.level("coarse"))
-    job = _options.job(threads)
+    # With no class at all, every word would be the same terminal.
+    groups, job = groups or None, _options.job(threads)
     task = _native.grammar.induce(counted._native, groups, *search, job)
     return Grammar(_tasks.run(job, task), groups, counted.info["tokenizer"])
 

@@ -41,7 +41,7 @@ pub mod module {
         }
 
         fn parse(&self, py: Python, text: &Bound<PyAny>) -> PyResult<Option<Vec<BranchRow>>> {
- let text = convert::text(text).map_err(|cause| raise(ngramx::Error::Input(cause)))?;
+            let text = convert::text(text).map_err(|cause| raise(ngramx::Error::Input(cause)))?;
             let row = |branch| match branch {
                 Branch::Word(label, word) => (label, 0, word),
                 Branch::Phrase(label, subtrees) => (label, subtrees, String::new()),
@@ -65,7 +65,8 @@ pub mod module {
         seconds: f64,
         job: &Job,
     ) -> PyResult<Task> {
-        let (counts, options) = (counts.0.clone(), InduceOptions { classes, sample, seed, seconds });
+        let (counts, options) =
+            (counts.0.clone(), InduceOptions { classes, sample, seed, seconds });
         Task::spawn(job, move |job, _| {
             Ok(Grammar(Arc::new(engine::induce(&counts, &options, job)?)))
         })

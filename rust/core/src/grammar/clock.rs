@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::{Error, Result};
 
 /// The share of the time during which a search keeps its own pace.
-const UNHURRIED: f64 = 0.7;
+const UNHURRIED: f64 = 0.5;
 
 pub struct Clock {
     start: Instant,

@@ -47,16 +47,14 @@ impl Sample {
         let sorted = kept.into_sorted_vec().into_iter();
         let sentences = Vec::from_iter(sorted.map(|(.., text, count)| (text, count)));
         check_weights(sentences.iter().map(|it| it.1))?;
-        let taken: u64 = sentences.iter().map(|it| it.1).sum();
-        let left_out = counts.info().queries.saturating_sub(too_long + taken);
-        Ok(Self { sentences, too_long, left_out })
+        let mut sample = Self { sentences, too_long, left_out: 0 };
+        sample.left_out = counts.info().queries.saturating_sub(too_long + sample.size());
+        Ok(sample)
     }
 
-    /// The number of sentences and of words, with repeats.
-    pub fn size(&self) -> (u64, u64) {
-        self.sentences.iter().fold((0, 0), |(sentences, words), (text, count)| {
-            (sentences + count, words + count * text.split(' ').count() as u64)
-        })
+    /// The number of sentences, with repeats.
+    pub fn size(&self) -> u64 {
+        self.sentences.iter().map(|it| it.1).sum()
     }
 }
 

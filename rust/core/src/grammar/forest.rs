@@ -85,7 +85,8 @@ impl Forest {
 
     /// Each tree is its rules in preorder, with its count.
     pub fn new(trees: impl IntoIterator<Item = (Vec<Rule>, u64)>) -> Self {
-        let (mut nodes, mut users, mut code) = (Vec::<Node>::new(), Users::default(), Code::new([]));
+        let (mut nodes, mut users, mut code) =
+            (Vec::<Node>::new(), Users::default(), Code::new([]));
         let mut open: Vec<(NodeId, usize)> = Vec::new();
         for (rules, count) in trees {
             for rule in rules {
@@ -98,9 +99,12 @@ impl Forest {
                 nodes.push(Node { shape, parent, slot: 0, is_touched: false, weight });
                 users.join(&mut nodes, id);
                 code.add(rule, weight);
-                open.extend([1, 0].map(|side| (id, side)).into_iter().filter(|&(_, side)| {
-                    [rule.1, rule.2][side].as_label().is_some()
-                }));
+                open.extend(
+                    [1, 0]
+                        .map(|side| (id, side))
+                        .into_iter()
+                        .filter(|&(_, side)| [rule.1, rule.2][side].as_label().is_some()),
+                );
             }
         }
         Self { nodes, users, code, journal: Vec::new(), changes: FxHashMap::default() }
@@ -180,7 +184,7 @@ impl Forest {
         self.nodes[one as usize].is_touched || self.nodes[other as usize].is_touched
     }
 
-    /// Keeps the open edit if it adds less than `allowance` bits. Gives the work that took.
+    /// Keeps the open edit if it adds less than `allowance` bits. Gives the steps that took.
     pub fn settle(&mut self, allowance: f64) -> usize {
         let Self { nodes, users, code, journal, changes } = self;
         for (id, old) in journal.iter() {

@@ -94,7 +94,8 @@ impl Grouping<'_> {
     fn shake(&mut self, rng: &mut Rng) {
         let in_use = self.in_use();
         let [class, other] = [(); 2].map(|()| in_use[rng.usize(..in_use.len())]);
-        let mut words = Vec::from_iter((0..self.classes.len()).filter(|&at| self.classes[at] == class));
+        let mut words =
+            Vec::from_iter((0..self.classes.len()).filter(|&at| self.classes[at] == class));
         let target = match self.code.labels(false).next() {
             Some(fresh) if class == other || rng.u8(..4) > 0 => {
                 // Drawn through a word, a frame is as likely as it is widespread.

@@ -7,7 +7,7 @@ use super::code::{Bits, Rule, Symbol};
 use super::corpus::{MAX_WORDS, Sample, Terminals};
 use super::forest::Forest;
 use super::parser::{Branch, Parser};
-use super::search::search;
+use super::search::Search;
 use crate::{Counts, Error, Job, Result};
 
 /// The largest sample, in words. Each takes about 200 bytes in each run.
@@ -86,11 +86,11 @@ pub fn induce(counts: &Counts, options: &InduceOptions, job: &Job) -> Result<Gra
     };
     let (strings, clock) = (terminals.strings(&sample), Clock::start(seconds)?);
     let flat = Forest::flat(&strings);
-    let code = search(&flat, &strings, seed, &clock, job)?;
+    let code = Search { flat: &flat, strings: &strings, clock: &clock, job }.run(seed)?;
     let summary = Summary {
         bits: code.bits(),
         flat_bits: flat.code.afresh().bits(),
-        sentences: sample.size().0,
+        sentences: sample.size(),
         too_long: sample.too_long,
         left_out: sample.left_out,
         timed_out: clock.interfered(),
@@ -122,7 +122,7 @@ impl Grammar {
     pub fn coverage(&self, counts: &Counts, job: &Job) -> Result<Coverage> {
         let sample = draw(counts, MAX_SAMPLE / 10, job)?;
         let Sample { too_long, left_out, .. } = sample;
-        let sentences = sample.size().0;
+        let sentences = sample.size();
         let mut found = Coverage { sentences, too_long, left_out, ..Coverage::default() };
         let (strings, mut rng) = (self.terminals.strings(&sample), fastrand::Rng::with_seed(0));
         job.begin("parsing", "queries", Some(strings.len() as u64));

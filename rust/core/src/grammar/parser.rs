@@ -83,7 +83,12 @@ impl Parser {
                     }
                 }
                 for middle in start + 1..end {
-                    self.join(&chart[at(start, middle)], &chart[at(middle, end)], middle, &mut cell);
+                    self.join(
+                        &chart[at(start, middle)],
+                        &chart[at(middle, end)],
+                        middle,
+                        &mut cell,
+                    );
                 }
                 self.close(&mut cell, end);
                 chart.push(cell);

@@ -8,109 +8,136 @@ use super::forest::{Forest, NodeId};
 use super::parser::Parser;
 use crate::{Job, Result, parallel};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-
-/// The shortest code that several runs from the flat trees reach, which may be the flat one.
-pub fn search(
-    flat: &Forest,
-    strings: &[(Vec<Symbol>, u64)],
-    seed: u64,
-    clock: &Clock,
-    job: &Job,
-) -> Result<Code> {
-    let all = knob("ALL", 3e8) as usize;
-    let work = (flat.len() * knob("PER", 5000.0) as usize).min(all);
-    let runs = (all / work).min(knob("RUNS", 8.0) as usize);
-    job.begin("searching", "steps", Some((runs * work) as u64));
-    let mut rng = Rng::with_seed(seed);
-    let seeds = Vec::from_iter((0..runs).map(|run| (run, rng.fork())));
-    let found = parallel::for_each(job.threads(), seeds.into_iter(), Vec::new, |found, (run, rng)| {
-        let mut annealer = Annealer { forest: flat.clone(), rng, chosen: Vec::new(), rot: knob("ROT", 0.1), fresh: knob("FRESH", 0.15) };
-        annealer.run(strings, work, clock, job)?;
-        found.push((run, annealer.forest.code.afresh()));
-        Ok(())
-    })?;
-    let mut found = Vec::from_iter(found.into_iter().flatten());
-    found.sort_by_key(|it| it.0);
-    Ok(found.into_iter().fold(flat.code.afresh(), |best, (_, code)| {
-        if code.bits().total() < best.bits().total() - EPSILON { code } else { best }
-    }))
-}
-
-struct Annealer {
-    forest: Forest,
-    rng: Rng,
-    chosen: Vec<NodeId>,
-    rot: f64,
-    fresh: f64,
-}
-
-/// The work between two looks at the clock.
+/// Work is counted in steps, each about one visit to a node, so that a seed repeats its search.
+const STEPS: usize = 400_000_000;
+const STEPS_FOR_A_NODE: usize = 5_000;
+/// The steps between two looks at the clock.
 const STRETCH: usize = 10_000;
+/// On Dowman's example one run in three misses the best grammar, so small corpora get many.
+const MAX_RUNS: usize = 24;
+const REPARSES: usize = 24;
+/// Temperatures, in bits. A rule costs about the same in any corpus, so they need no scaling.
+const HOT: f64 = 8.0;
+const COLD: f64 = 1.0;
+/// The share of a run after which it only descends.
+const COOLING: f64 = 0.9;
+const CHANCE_OF_NEW_LABEL: f64 = 0.15;
+const CHANCE_OF_ROTATING: f64 = 0.1;
+const CHANCE_OF_INLINING: f64 = 0.25;
 
-impl Annealer {
-    fn run(&mut self, strings: &[(Vec<Symbol>, u64)], work: usize, clock: &Clock, job: &Job) -> Result<()> {
-        // What a move gains or loses grows with the data, and so must the heat.
-        let hot = knob("HOT", 8.0) + self.forest.code.bits().data * knob("SCALE", 1e-4);
-        let cold = knob("COLD", 1.0);
-        let reparses = knob("REP", 8.0);
-        let (mut done, mut reparsed) = (0, 0.0);
-        while let progress @ ..1.0 = clock.pace(done as f64 / work as f64) {
-            if (progress * reparses).floor() > reparsed {
-                reparsed = (progress * reparses).floor();
-                self.reparse(strings, clock, job)?;
+/// A search from the flat trees of some strings.
+pub struct Search<'a> {
+    pub flat: &'a Forest,
+    pub strings: &'a [(Vec<Symbol>, u64)],
+    pub clock: &'a Clock,
+    pub job: &'a Job,
+}
+
+impl Search<'_> {
+    /// The shortest code that the runs reach, which may be the flat one.
+    pub fn run(&self, seed: u64) -> Result<Code> {
+        let steps = (self.flat.len() * STEPS_FOR_A_NODE).min(STEPS);
+        let (runs, mut rng) = ((STEPS / steps).min(MAX_RUNS), Rng::with_seed(seed));
+        let flat = self.flat.code.afresh();
+        let is_shorter =
+            |one: &Code, other: &Code| one.bits().total() < other.bits().total() - EPSILON;
+        let mut best = flat.clone();
+        // Heat can scatter many rare words beyond repair. Then a cold run may still gain.
+        for (hot, runs) in [(HOT, runs), (COLD, 1)] {
+            self.job.begin("searching", "steps", Some((runs * steps) as u64));
+            let seeds = Vec::from_iter((0..runs).map(|_| rng.fork()));
+            parallel::in_order(
+                self.job.threads(),
+                runs,
+                seeds.into_iter(),
+                || (),
+                |(), rng, emit| emit(self.anneal(rng, hot, steps)?),
+                |code| {
+                    if is_shorter(&code, &best) {
+                        best = code;
+                    }
+                    Ok(())
+                },
+            )?;
+            if is_shorter(&best, &flat) {
+                break;
             }
-            // The last tenth only descends.
-            let heat = if progress < 0.9 { hot * (cold / hot).powf(progress / 0.9) } else { 0.0 };
+        }
+        Ok(best)
+    }
+
+    fn anneal(&self, rng: Rng, hot: f64, steps: usize) -> Result<Code> {
+        let mut walk = Walk { forest: self.flat.clone(), rng, chosen: Vec::new() };
+        let splits: usize = self.strings.iter().map(|it| it.0.len().pow(3) / 6).sum();
+        let (mut done, mut reparsed) = (0, 0);
+        loop {
+            let own = done as f64 / steps as f64;
+            let progress = self.clock.pace(own);
+            if progress >= 1.0 {
+                return Ok(walk.forest.code.afresh());
+            }
+            // Parsing is cubic, and must not crowd out the moves or a hurried cooling.
+            let wait = (steps / REPARSES).max(splits * walk.forest.users().len() / 8);
+            if done - reparsed >= wait && progress == own {
+                reparsed = done;
+                self.reparse(&mut walk.forest)?;
+            }
+            let heat =
+                if progress < COOLING { hot * (COLD / hot).powf(progress / COOLING) } else { 0.0 };
             let start = done;
             while done < start + STRETCH {
-                done += self.propose();
-                done += self.forest.settle(-heat * (1.0 - self.rng.f64()).ln() - EPSILON);
+                done += walk.propose();
+                done += walk.forest.settle(-heat * (1.0 - walk.rng.f64()).ln() - EPSILON);
             }
-            job.advance(done - start)?;
+            self.job.advance(done - start)?;
         }
-        Ok(())
     }
 
     /// Gives each sentence its cheapest tree, which no move on all of a rule's uses can do.
-    fn reparse(&mut self, strings: &[(Vec<Symbol>, u64)], clock: &Clock, job: &Job) -> Result<()> {
-        let (parser, mut trees) = (Parser::new(&self.forest.code), Vec::new());
-        for (string, count) in strings {
-            job.check()?;
+    fn reparse(&self, forest: &mut Forest) -> Result<()> {
+        let (parser, mut trees) = (Parser::new(&forest.code), Vec::new());
+        for (string, count) in self.strings {
+            self.job.check()?;
             match parser.parse(string) {
-                Some((_, rules)) if !clock.is_up() => trees.push((rules, *count)),
+                Some((_, rules)) if !self.clock.is_up() => trees.push((rules, *count)),
                 _ => return Ok(()),
             }
         }
-        self.forest = Forest::new(trees);
+        *forest = Forest::new(trees);
         Ok(())
     }
+}
 
+struct Walk {
+    forest: Forest,
+    rng: Rng,
+    chosen: Vec<NodeId>,
+}
+
+impl Walk {
     fn label(&mut self) -> Symbol {
         let code = &self.forest.code;
-        let fresh = code.labels(false).next().filter(|_| self.rng.f64() < self.fresh);
+        let fresh = code.labels(false).next().filter(|_| self.rng.f64() < CHANCE_OF_NEW_LABEL);
         let at = self.rng.usize(..code.labels(true).count());
         fresh.or_else(|| code.labels(true).nth(at)).unwrap_or(Symbol::START)
     }
 
-    /// Opens a random edit. Gives the work that took.
+    /// Opens a random edit. Gives the steps that took.
     fn propose(&mut self) -> usize {
         let label = self.label();
-        let Self { forest, rng, chosen, rot, .. } = self;
+        let Self { forest, rng, chosen } = self;
         let (rule, users) = &forest.users()[rng.usize(..forest.users().len())];
         let rule = *rule;
         chosen.clone_from(users);
         let sides = [rule.1, rule.2].iter().filter(|it| it.as_label().is_some()).count();
         let side = rng.usize(..sides.max(1));
-        if sides == 2 && rng.f64() < *rot {
+        if sides == 2 && rng.f64() < CHANCE_OF_ROTATING {
             let inner = forest.rule(forest.child(chosen[rng.usize(..chosen.len())], side));
             if inner.2 != Symbol::NULL {
                 chosen.retain(|&id| forest.rule(forest.child(id, side)) == inner);
                 chosen.iter().for_each(|&id| forest.rotate(id, side, label));
             }
-        } else if sides == 1 && rng.u8(..4) == 0 {
+        } else if sides == 1 && rng.f64() < CHANCE_OF_INLINING {
             chosen.iter().for_each(|&id| forest.inline(id));
         } else if sides > 0 && rng.bool() {
             chosen.iter().for_each(|&id| forest.relabel(forest.child(id, side), label));
