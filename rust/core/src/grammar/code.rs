@@ -151,6 +151,10 @@ impl Code {
         Bits { grammar: self.sums.grammar + whole, data: self.sums.data }
     }
 
+    pub fn is_shorter_than(&self, other: &Self) -> bool {
+        self.bits().total() < other.bits().total() - EPSILON
+    }
+
     /// The data's bits for one use of a rule that has this count.
     pub fn price(&self, rule: Rule, count: i64) -> f64 {
         (self.uses[rule.0.index()] as f64 / count as f64).log2()

@@ -12,7 +12,9 @@ use super::clock::Clock;
 use super::code::{Bits, Code, EPSILON, Rule, Symbol, check_weights};
 use crate::{Error, Job, Result};
 
-/// The search ends after this many rounds without a gain.
+/// On English verbs one run in ten misses a class.
+const RUNS: usize = 5;
+/// A run ends after this many rounds without a gain.
 const PATIENCE: usize = 150;
 
 /// The shortest grouping found.
@@ -91,6 +93,21 @@ impl Grouping<'_> {
         Ok(())
     }
 
+    fn search(mut self, rng: &mut Rng, clock: &Clock, job: &Job) -> Result<Self> {
+        let mut stale = 0;
+        while stale < PATIENCE && !clock.is_up() {
+            let mut trial = self.clone();
+            (0..rng.u8(1..=2)).for_each(|_| trial.shake(rng));
+            trial.settle(rng, clock, job)?;
+            stale += 1;
+            if trial.code.is_shorter_than(&self.code) {
+                (self, stale) = (trial, 0);
+            }
+            job.advance(1)?;
+        }
+        Ok(self)
+    }
+
     fn shake(&mut self, rng: &mut Rng) {
         let in_use = self.in_use();
         let [class, other] = [(); 2].map(|()| in_use[rng.usize(..in_use.len())]);
@@ -133,20 +150,16 @@ pub fn frame_classes(
     };
     let profiles = Vec::from_iter(words.iter().map(|it| Profile::from_iter(it.iter().map(entry))));
     let classes = vec![Symbol::label(1); words.len()];
-    let mut best = Grouping { profiles: &profiles, classes, code: Code::new([]) };
-    (0..words.len()).for_each(|word| best.add(word, Symbol::label(1), 1));
-    best.code = best.code.afresh();
-    let (flat_bits, mut stale) = (best.code.bits(), 0);
+    let mut flat = Grouping { profiles: &profiles, classes, code: Code::new([]) };
+    (0..words.len()).for_each(|word| flat.add(word, Symbol::label(1), 1));
+    flat.code = flat.code.afresh();
+    let (flat_bits, mut best) = (flat.code.bits(), flat.clone());
     job.begin("grouping", "rounds", None);
-    while stale < PATIENCE && !clock.is_up() {
-        let mut trial = best.clone();
-        (0..rng.u8(1..=2)).for_each(|_| trial.shake(&mut rng));
-        trial.settle(&mut rng, &clock, job)?;
-        stale += 1;
-        if trial.code.bits().total() < best.code.bits().total() - EPSILON {
-            (best, stale) = (trial, 0);
+    for _ in 0..RUNS {
+        let found = flat.clone().search(&mut rng, &clock, job)?;
+        if found.code.is_shorter_than(&best.code) {
+            best = found;
         }
-        job.advance(1)?;
     }
     let classes = best.classes.iter().map(|class| class.index()).collect();
     Ok(FrameClasses { classes, bits: best.code.bits(), flat_bits, timed_out: clock.interfered() })

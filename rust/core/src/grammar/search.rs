@@ -39,8 +39,6 @@ impl Search<'_> {
         let steps = (self.flat.len() * STEPS_FOR_A_NODE).min(STEPS);
         let (runs, mut rng) = ((STEPS / steps).min(MAX_RUNS), Rng::with_seed(seed));
         let flat = self.flat.code.afresh();
-        let is_shorter =
-            |one: &Code, other: &Code| one.bits().total() < other.bits().total() - EPSILON;
         let mut best = flat.clone();
         // Heat can scatter many rare words beyond repair. Then a cold run may still gain.
         for (hot, runs) in [(HOT, runs), (COLD, 1)] {
@@ -53,13 +51,13 @@ impl Search<'_> {
                 || (),
                 |(), rng, emit| emit(self.anneal(rng, hot, steps)?),
                 |code| {
-                    if is_shorter(&code, &best) {
+                    if code.is_shorter_than(&best) {
                         best = code;
                     }
                     Ok(())
                 },
             )?;
-            if is_shorter(&best, &flat) {
+            if best.is_shorter_than(&flat) {
                 break;
             }
         }
