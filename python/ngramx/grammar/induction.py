@@ -49,7 +49,7 @@ def induce(
     groups = None if classes is None or classes is False else _groups(classes)
     counted = counts.count(sentences, threads=threads, **reading)
     if classes is None and _has_many_words(counted):
-        limits = {name: reading.get(name) for name in ("memory", "temp_dir")}
+        limits: dict[str, Any] = {name: reading.get(name) for name in ("memory", "temp_dir")}
         model = training.train(counted, 2, generalize=["classes"], threads=threads, **limits)
         groups = list(model.classes.level("coarse"))
     # With no class at all, every word would be the same terminal.
