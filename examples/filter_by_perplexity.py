@@ -8,7 +8,6 @@ file is read in batches, so it need not fit in memory.
 """
 
 import argparse
-
 from pathlib import Path
 
 import ngramx

@@ -8,8 +8,8 @@ from . import analysis, asking, commands, grammar, similarity
 from .flags import (
     Command,
     Parser,
-    add_input,
     add_json,
+    add_lines,
     add_log,
     add_model,
     add_output,
@@ -131,7 +131,7 @@ def _add_asking(command: Command) -> None:
 def _add_measuring(command: Command) -> None:
     score = command(commands.score)
     add_model(score)
-    add_input(score, "FILE")
+    add_lines(score)
     _add_bos(score)
     score.add_argument("--no-eos", dest="eos", action="store_false", help="no </s> after a text")
     add_json(score)

@@ -21,7 +21,7 @@ _FILLS_AT_ONCE = 100_000
 _WELCOME = "Type {}. The arrow keys bring back earlier lines, and Ctrl-D leaves."
 
 
-def _read_lines(encoding: str | None) -> Iterator[list[str]]:
+def read_lines(encoding: str | None) -> Iterator[list[str]]:
     # The engine's read cannot be interrupted, and these commands have nothing to clean up.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     for rows in _native.Rows.from_stdin(_options.encoding(encoding)):
@@ -50,7 +50,7 @@ def _answer(options: Namespace, ask: Ask, example: str) -> None:
         return _converse(options, ask, example)
     step = max(1, _FILLS_AT_ONCE // max(1, options.k))
     from_stdin = options.texts in ([], ["-"])
-    for group in _read_lines(options.encoding) if from_stdin else [options.texts]:
+    for group in read_lines(options.encoding) if from_stdin else [options.texts]:
         for start in range(0, len(group), step):
             texts = group[start : start + step]
             output.fills(texts, ask(texts), options)

@@ -1,6 +1,5 @@
 """The commands that make, measure and describe models. A docstring is a line in the help."""
 
-import json
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from .. import _native, _options, _tasks, counts, evaluation, mixing, training
 from .._sources import Sources, refuse_overwrite
 from ..classes import Contexts
-from ..errors import InputError, OptionError
+from ..errors import OptionError
 from ..model import Model, import_arpa, load
 from . import flags, output
 
@@ -26,10 +25,7 @@ def _json_file(options: Namespace, path: Path | None) -> Any:
     if path is None:
         return None
     refuse_overwrite(_options.path("output", options.output), path)
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not JSON: {error}") from None
+    return flags.json_file(path)
 
 
 def _concepts(options: Namespace) -> Any:

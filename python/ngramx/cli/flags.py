@@ -1,9 +1,12 @@
 """The flags that many commands share."""
 
 import argparse
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
+
+from ..errors import InputError
 
 _SOURCE = "a file, folder or glob, plain or compressed, or a counts file; - is standard input"
 
@@ -19,16 +22,30 @@ class Parser(argparse.ArgumentParser):
 Command = Callable[[Callable[[argparse.Namespace], None]], Parser]
 
 
-def add_input(parser: Parser, name: str) -> None:
-    add = parser.add_argument
-    add("sources", nargs="*", type=path, default=[Path("-")], metavar=name, help=_SOURCE)
-    add("--format", help="lines, counts-first, counts-last, csv, tsv, jsonl or parquet")
-    add("--encoding", help="of files that are not UTF-8, such as cp1251")
+def _add_sources(parser: Parser, name: str) -> None:
+    parser.add_argument(
+        "sources", nargs="*", type=path, default=[Path("-")], metavar=name, help=_SOURCE
+    )
+
+
+def _add_decoding(parser: Parser, formats: str) -> None:
+    parser.add_argument("--format", help=formats)
+    parser.add_argument("--encoding", help="of files that are not UTF-8, such as cp1251")
     add_threads(parser)
 
 
+def add_lines(parser: Parser) -> None:
+    _add_sources(parser, "FILE")
+    _add_decoding(parser, "lines, counts-first or counts-last")
+
+
 def add_log(parser: Parser) -> None:
-    add_input(parser, "SOURCE")
+    _add_sources(parser, "SOURCE")
+    add_reading(parser)
+
+
+def add_reading(parser: Parser) -> None:
+    _add_decoding(parser, "lines, counts-first, counts-last, csv, tsv, jsonl or parquet")
     add = parser.add_argument
     add("--text", metavar="COLUMN", help="a table's queries, by name or by number from 1")
     add("--count", metavar="COLUMN", help="its counts (default: by a usual name)")
@@ -64,6 +81,13 @@ def names(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def json_file(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not JSON: {error}") from None
+
+
 def chosen(options: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """The values of the flags of `add_log`, and of these others."""
+    """The values of the flags of `add_reading`, and of these others."""
     return {name: getattr(options, name) for name in (*_READING, *names)}

@@ -1,6 +1,5 @@
 """The similarity commands. A docstring is a line in the help."""
 
-import json
 import sys
 import warnings
 from argparse import Namespace
@@ -10,10 +9,10 @@ from typing import Any
 from .. import _options
 from .._paths import expand
 from .._sources import refuse_overwrite
-from ..errors import InputError, OptionError
+from ..errors import OptionError
 from ..similarity import ContextIndex, Neighbours
 from . import flags, output
-from .asking import _read_lines
+from .asking import read_lines
 from .commands import open_model
 from .flags import Command, Parser
 
@@ -31,12 +30,7 @@ def lemmas(text: str) -> Path | str:
 
 def _contexts(options: Namespace) -> dict[str, Any]:
     chosen = flags.chosen(options, "window", "min_count", "min_pair_count", "fold_numbers")
-    lemmas = options.lemmas
-    if isinstance(lemmas, Path):
-        try:
-            lemmas = json.loads(lemmas.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{options.lemmas} is not JSON: {error}") from None
+    lemmas = flags.json_file(options.lemmas) if isinstance(options.lemmas, Path) else options.lemmas
     return chosen | {"source": options.sources, "lemmas": lemmas}
 
 
@@ -58,7 +52,7 @@ def similar(options: Namespace) -> None:
     if from_stdin and Path("-") in (options.sources or []):
         raise OptionError("standard input cannot be both the words and the source")
     index = ContextIndex(open_model(options), measure=options.measure, **_contexts(options))
-    for words in _read_lines(None) if from_stdin else [options.words]:
+    for words in read_lines(None) if from_stdin else [options.words]:
         for word in words:
             if options.to:
                 found = [(other, index.similarity(word, other)) for other in options.to]
@@ -113,11 +107,7 @@ def _add_contexts(parser: Parser, words: str, min_count: int) -> None:
     flags.add_json(parser)
     source = "count this text instead of the model's n-grams; may be repeated"
     add("--source", dest="sources", action="append", type=flags.path, metavar="SOURCE", help=source)
-    for name in "--format", "--encoding", "--text", "--count":
-        add(name, help="of the source, as in train")
-    add("--no-count", dest="count", action="store_const", const=False, help="as in train")
-    add("--skip-bad-bytes", action="store_true", help="as in train")
-    flags.add_threads(parser)
+    flags.add_reading(parser)
 
 
 def add_commands(command: Command) -> None:
