@@ -46,7 +46,11 @@ def shopping(size, seed=1):
 
 @given(logs.map(lambda log: [(text, min(n, 2**40)) for text, n in log]), st.integers(0, 4))
 def test_counts_equal_the_plain_ones(log, floor):
-    found, words, whole = stats(log, language=False, min_count=floor), phrases(log, [1]), queries(log)
+    found, words, whole = (
+        stats(log, language=False, min_count=floor),
+        phrases(log, [1]),
+        queries(log),
+    )
     characters, lengths, total = Counter(), Counter(), sum(whole.values())
     for query, count in whole.items():
         lengths[len(query)] += count
@@ -62,7 +66,9 @@ def test_counts_equal_the_plain_ones(log, floor):
 
 
 @settings(max_examples=40)
-@given(st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=4), min_size=1, max_size=7))
+@given(
+    st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=4), min_size=1, max_size=7)
+)
 def test_growth_is_the_mean_over_every_sample(log):
     found = stats(map(" ".join, log), language=False)
     for tokens, vocabulary in found.growth:

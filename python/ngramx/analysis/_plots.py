@@ -116,7 +116,9 @@ def _growth(axes: "Axes", logs: Logs) -> None:
 def _lengths(axes: "Axes", logs: Logs) -> None:
     def longest_usual(log: "Statistics") -> int:
         rest = 1.0
-        return next(length for length, share in log.lengths.items() if (rest := rest - share) < 0.01)
+        return next(
+            length for length, share in log.lengths.items() if (rest := rest - share) < 0.01
+        )
 
     last = min(30, 1 + max(map(longest_usual, logs)))
     shares = [
@@ -159,7 +161,7 @@ def _characters(axes: "Axes", logs: Logs) -> None:
     _bars(axes, logs, chosen, "share of characters", lying=False)
 
 
-_PANELS: dict[str, tuple[str, Callable[["Axes", Logs], None]]] = {
+PANELS: dict[str, tuple[str, Callable[["Axes", Logs], None]]] = {
     "zipf": ("Zipf's law", _zipf),
     "growth": ("Vocabulary growth", _growth),
     "lengths": ("Query lengths", _lengths),
@@ -170,11 +172,11 @@ _PANELS: dict[str, tuple[str, Callable[["Axes", Logs], None]]] = {
 
 
 def statistics(logs: Logs, kind: str | None) -> "Figure":
-    if kind not in (None, *_PANELS):
-        raise OptionError(f"kind must be one of {', '.join(_PANELS)}, not {kind!r}")
+    if kind not in (None, *PANELS):
+        raise OptionError(f"kind must be one of {', '.join(PANELS)}, not {kind!r}")
     figure, panels = _figure(3, 2) if kind is None else _figure()
-    for axes, name in zip(panels, _PANELS if kind is None else [kind], strict=True):
-        title, draw = _PANELS[name]
+    for axes, name in zip(panels, PANELS if kind is None else [kind], strict=True):
+        title, draw = PANELS[name]
         draw(axes, logs)
         if kind is None:
             axes.set_title(title, loc="left")
