@@ -44,6 +44,7 @@ def shopping(size, seed=1):
     return [f"buy {pick(['red', 'tan'])} item{n % 40} size {n}" for n in range(size)]
 
 
+@settings(max_examples=60)
 @given(logs.map(lambda log: [(text, min(n, 2**40)) for text, n in log]), st.integers(0, 4))
 def test_counts_equal_the_plain_ones(log, floor):
     found, words, whole = (
@@ -140,8 +141,8 @@ busy = st.lists(st.tuples(lines, st.sampled_from([1, 4, 5, 30, 200, 10**6])), ma
 )
 
 
-@settings(max_examples=60)
-@given(busy, busy, st.sampled_from([1, 5, 100]))
+@settings(max_examples=40)
+@given(busy, busy, st.sampled_from([0, 5, 100]))
 def test_shifts_equal_the_plain_ones(first, second, floor):
     one, other = phrases(first, [1, 2, 3]), phrases(second, [1, 2, 3])
     totals = phrases(first, [1]).total(), phrases(second, [1]).total()

@@ -115,7 +115,8 @@ def contrast(found: Contrast) -> Iterator[Card]:
     ]
     yield Card(
         "Side by side",
-        "The two logs' main figures. Entropy is the bits that one word costs, out of context.",
+        "The two logs' main figures. Entropy is the bits that one word costs, out of context. "
+        "The growth exponent is the slope at which the vocabulary's curve ends.",
         Table("summary", ["", *names], rows).html(),
         wide=True,
     )
@@ -125,11 +126,13 @@ def contrast(found: Contrast) -> Iterator[Card]:
         return
 
     def table(shifts: list[Shift], side: int) -> str:
-        def times(shift: Shift) -> float | None:
-            is_in_both = shift.uses and shift.against_uses
-            return round(shift.ratio ** (1 - 2 * side), 1) if is_in_both else None
+        def times(shift: Shift) -> str:
+            if not (shift.uses and shift.against_uses):
+                return ("new", "gone")[side]
+            ratio = max(shift.ratio, 1 / shift.ratio)
+            return f"{ratio:,.{int(ratio < 10)}f}×"
 
-        rows = [[*it[:3], times(it) and f"{times(it):,}×"] for it in shifts]
+        rows = [[*shift[:3], times(shift)] for shift in shifts]
         return Table("", [("rose", "fell")[side], *names, "by"], rows).html()
 
     yield Card(

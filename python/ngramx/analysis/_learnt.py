@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from .. import grammar, vectors
+from .._optional import require
 from ..counts import Counts
 from ..errors import InputError
 from ..model import Model
@@ -23,7 +24,7 @@ from .statistics import Statistics
 
 # In words. They bound the time that a large log takes.
 _SAMPLE, _CHARACTER_SAMPLE, _TEST = 1_000_000, 200_000, 12_000
-_MAP_WORDS, _MAP_CHARACTERS = 250, 70
+_MAP_WORDS, _MAP_CHARACTERS = 200, 70
 _TREES, _TREE_WORDS = 6, range(2, 6)
 # Vectors of rarer words are noise, whatever may be quoted.
 _LEAST_FOR_A_VECTOR = 3
@@ -59,7 +60,7 @@ class Study:
 
     @cached_property
     def _model(self) -> Model:
-        return train(self._training, 3, generalize=["classes"], threads=self._threads)
+        return train(self._training, 2, generalize=["classes"], threads=self._threads)
 
     def _listed(self, words: Iterable[str], most: int) -> str:
         shown = islice(filter(self._quotable.__contains__, words), most)
@@ -95,14 +96,14 @@ class Study:
         yield Card(
             "Similar words",
             "Common words, each with the words that keep the most similar company: the cosine of "
-            "their PPMI contexts, two words to each side.",
+            "their PPMI contexts, one word to each side.",
             _table(["word", "nearest first"], rows[: 2 * ROWS]),
         )
 
     def classes(self) -> Iterator[Card]:
         def weight(words: tuple[str, ...]) -> int:
             """Favours a class with several common words over one with a single very common one."""
-            return sum(self._quotable.get(word, 0) for word in words[3:])
+            return sum(self._quotable.get(word, 0) for word in words[3:12])
 
         found = sorted(self._model.classes, key=weight, reverse=True)
         rows = [[len(words), listed] for words in found if (listed := self._listed(words, 6))]
@@ -114,12 +115,15 @@ class Study:
         )
 
     def _map(self, model: Model, quotable: Iterable[str], most: int) -> str:
-        found = vectors.embed(model, min_count=_LEAST_FOR_A_VECTOR, seed=self._seed)
-        words = list(islice(filter(set(found.words).__contains__, quotable), most))
-        if len(words) < 3:
-            raise InputError("too few words to map")
-        figure = found.map(words=words, seed=self._seed).plot()
-        return svg(figure)
+        # Only the pools of loaded libraries can be limited.
+        require("sklearn.manifold", "plot", "a map")
+        # More threads would spin on so small a task, and slow it down on a busy machine.
+        with require("threadpoolctl", "plot", "a map").threadpool_limits(1):
+            found = vectors.embed(model, min_count=_LEAST_FOR_A_VECTOR, seed=self._seed)
+            words = list(islice(filter(set(found.words).__contains__, quotable), most))
+            if len(words) < 3:
+                raise InputError("too few words to map")
+            return svg(found.map(words=words, seed=self._seed).plot())
 
     def word_map(self) -> Iterator[Card]:
         yield Card(
@@ -164,7 +168,8 @@ class Study:
             f"They describe {found.sentences:,} queries in {found.bits:,.0f} bits, against "
             f"{found.flat_bits:,.0f} for a flat grammar. They parse {held_out.share:.0%} of "
             f"held-out queries, and {held_out.shuffled_share:.0%} with the words shuffled. "
-            "S is a query, and braces hold a class.",
+            "S is a query, and braces hold a class."
+            + (" The time limit cut the search short." if found.timed_out else ""),
             _table(["rule", "uses"], rows),
         )
         texts = dict(self._log.commonest_queries + self._phrases)

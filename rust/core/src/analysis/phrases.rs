@@ -112,7 +112,7 @@ pub fn shifts(models: [&Model; 2], k: usize, min_count: u64, job: &Job) -> Resul
                 let mut counts = [count; 2];
                 counts[1 - side] = models[1 - side].count(&phrase)?;
                 // The first log's turn has scored it.
-                if side == 1 && counts[0] >= min_count {
+                if side == 1 && counts[0] >= min_count.max(1) {
                     return Ok(());
                 }
                 tested += 1;
