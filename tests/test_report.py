@@ -72,11 +72,13 @@ class Page(HTMLParser):
 def planted(folder, **options):
     pick, things = random.Random(1).choice, ["shoes", "boots", "hats", *HOSTILE]
     colours, ends = ["red", "tan", "blue", "pink"], ["online", "today", "cheap"]
-    log = [f"buy {pick(colours)} {pick(things)} {pick(ends)}" for _ in range(900)]
+    log = [f"buy {pick(colours)} {pick(things)} {pick(ends)}" for _ in range(400)]
     log += [f"buy {colour} zyxqwv online" for colour in colours]
     log += [f"embezzle {colour} shoes today" for colour in colours]
     log += [f"buy {colour} ж cheap" for colour in colours]
     log += [SECRET_PHRASE] * 4
+    # Common, and yet too rare for the models, which see each query once.
+    log += ["youtube"] * 50
     source = write(folder / "<b>$_{$\x01.txt", "\n".join(log))
     # So large that even four uses would be a significant rise.
     against = {"weather forecast": 10**7}

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-
 from typing import Any, NamedTuple
 
 from .. import _native, _options, _tasks

@@ -4,7 +4,7 @@ Models learn from rare words too. So a word or a character is shown only if the 
 list nothing rare, have it, and words that never stood together are set apart by commas.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -13,6 +13,7 @@ from .._optional import require
 from ..counts import Counts
 from ..errors import InputError
 from ..model import Model
+from ..similarity import ContextIndex
 from ..training import train
 from ._counted import ROWS
 from ._page import Card, columns, svg
@@ -86,12 +87,12 @@ class Study:
         )
 
     def neighbours(self) -> Iterator[Card]:
-        model, rows = self._model, []
+        index = ContextIndex(self._model, measure="cosine", min_count=_LEAST_FOR_A_VECTOR)
+        known, rows = set(index.words), []
         # The very commonest words stand beside everything, so these are spread over the ranks.
-        words = list(islice((it for it in self._quotable if it.isalpha() and it in model), 400))
+        words = list(islice((it for it in self._quotable if it.isalpha() and it in known), 400))
         for word in words[:: max(1, len(words) // (2 * ROWS))]:
-            found = model.similar(word, 30, measure="cosine", min_count=_LEAST_FOR_A_VECTOR)
-            if listed := self._listed((other for other, _ in found), 5):
+            if listed := self._listed((other for other, _ in index.similar(word, 30)), 5):
                 rows.append([label(word, 24), listed])
         yield Card(
             "Similar words",
@@ -185,7 +186,7 @@ class Study:
         )
 
 
-def _table(header: list[str], rows: list[list[int | str]] | list[list[str]]) -> str:
+def _table(header: list[str], rows: Sequence[Sequence[object]]) -> str:
     if not rows:
         raise InputError("nothing is common enough to quote")
     return Table("", header, rows).html()

@@ -89,7 +89,8 @@ def learning_curve(
     # A mistake in these should not wait for a large log to be read.
     _options.settings(order, None, "kneser-ney", weights, None, None)
 
-    log, *given = (it.counts for it in _files.read([source] + [test] * (test is not None), reading))
+    sources = [source] if test is None else [source, test]
+    log, *given = (corpus.counts for corpus in _files.read(sources, reading))
     training, threads = Shuffle(log, seed, *given), reading.get("threads")
     if given:
         start = 0
