@@ -17,6 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ngramx.analysis import contrast, learning_curve, stats
 from ngramx.analysis._sampling import Shuffle
+from ngramx.analysis.reporting import _phrases
 from running import command, files, write
 
 SAMPLE = Path(ngramx.__file__).parent / "sample" / "queries.tsv"
@@ -160,6 +161,13 @@ def test_shifts_equal_the_plain_ones(first, second, floor):
         assert {shift[:3]: shift.score for shift in shifts} == pytest.approx(expected)
         assert shifts == sorted(shifts, key=lambda shift: (-shift.score, shift.phrase))
     assert all(it.ratio > 1 for it in found.rose if it.against_uses)
+
+
+@settings(max_examples=40)
+@given(busy, st.sampled_from([1, 5]))
+def test_the_commonest_phrases_equal_the_plain_ones(log, floor):
+    plain = {phrase: n for phrase, n in phrases(log, [3]).items() if "<unk>" not in phrase}
+    assert _phrases(ngramx.count(log), floor, 1) == ranked(plain, floor)
 
 
 def test_two_halves_of_one_log_do_not_differ():

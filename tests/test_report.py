@@ -22,8 +22,6 @@ HOSTILE = [
 ]
 # Seen four times, in the places where common words are: a noun, a verb and a character.
 SECRETS = ["zyxqwv", "embezzle", "ж"]
-# Its words are common.
-SECRET_PHRASE = "online hats"
 CARDS = {
     "Zipf's law",
     "Vocabulary growth",
@@ -76,7 +74,6 @@ def planted(folder, **options):
     log += [f"buy {colour} zyxqwv online" for colour in colours]
     log += [f"embezzle {colour} shoes today" for colour in colours]
     log += [f"buy {colour} ж cheap" for colour in colours]
-    log += [SECRET_PHRASE] * 4
     # Common, and yet too rare for the models, which see each query once.
     log += ["youtube"] * 50
     source = write(folder / "<b>$_{$\x01.txt", "\n".join(log))
@@ -97,15 +94,28 @@ def test_every_card_has_a_sentence_and_something_to_show(page):
 
 
 def test_nothing_rare_is_quoted(page):
-    for secret in [*SECRETS, SECRET_PHRASE, "private"]:
+    for secret in [*SECRETS, "private"]:
         assert secret not in page.html
 
 
 def test_the_secrets_would_show_without_the_floor(tmp_path):
     page = planted(tmp_path, min_count=4)
     assert {"Similar words", "A map of the words"} <= page.quoting("zyxqwv")
-    assert "The ten commonest verbs" in page.quoting("embezzle")
+    assert {"The ten commonest verbs", "Induced classes"} <= page.quoting("embezzle")
     assert {"Characters", "A map of the characters"} & page.quoting("ж")
+
+
+def test_a_rare_phrase_of_common_words_is_not_quoted():
+    log = {"ann owes tom": 4} | {
+        f"{word} {n}": 1 for word in ("ann", "owes", "tom") for n in range(9)
+    }
+    options = {"against": {"weather": 10**7}, "language": False, "seconds": 0.2}
+    shown = Page(report(log, "shown.html", min_count=4, **options))
+    assert {"The commonest", "What differs most"} <= shown.quoting("ann owes tom")
+    assert "Parse trees" in shown.quoting("owes")
+    hidden = Page(report(log, "hidden.html", **options))
+    assert "owes" in hidden.html and not re.search("ann owes|owes tom", hidden.html)
+    assert "Parse trees" not in hidden.quoting("owes")
 
 
 def test_text_stays_text(page):
