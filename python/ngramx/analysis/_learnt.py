@@ -9,7 +9,6 @@ from functools import cached_property
 from itertools import islice
 
 from .. import grammar, vectors
-from .._optional import require
 from ..counts import Counts
 from ..errors import InputError
 from ..model import Model
@@ -61,7 +60,7 @@ class Study:
 
     @cached_property
     def _model(self) -> Model:
-        return train(self._training, 2, generalize=["classes"], threads=self._threads)
+        return train(self._training, 3, generalize=["classes"], threads=self._threads)
 
     def _listed(self, words: Iterable[str], most: int) -> str:
         shown = islice(filter(self._quotable.__contains__, words), most)
@@ -97,7 +96,7 @@ class Study:
         yield Card(
             "Similar words",
             "Common words, each with the words that keep the most similar company: the cosine of "
-            "their PPMI contexts, one word to each side.",
+            "their PPMI contexts, two words to each side.",
             _table(["word", "nearest first"], rows[: 2 * ROWS]),
         )
 
@@ -116,15 +115,11 @@ class Study:
         )
 
     def _map(self, model: Model, quotable: Iterable[str], most: int) -> str:
-        # Only the pools of loaded libraries can be limited.
-        require("sklearn.manifold", "plot", "a map")
-        # More threads would spin on so small a task, and slow it down on a busy machine.
-        with require("threadpoolctl", "plot", "a map").threadpool_limits(1):
-            found = vectors.embed(model, min_count=_LEAST_FOR_A_VECTOR, seed=self._seed)
-            words = list(islice(filter(set(found.words).__contains__, quotable), most))
-            if len(words) < 3:
-                raise InputError("too few words to map")
-            return svg(found.map(words=words, seed=self._seed).plot())
+        found = vectors.embed(model, min_count=_LEAST_FOR_A_VECTOR, seed=self._seed)
+        words = list(islice(filter(set(found.words).__contains__, quotable), most))
+        if len(words) < 3:
+            raise InputError("too few words to map")
+        return svg(found.map(words=words, seed=self._seed).plot())
 
     def word_map(self) -> Iterator[Card]:
         yield Card(
