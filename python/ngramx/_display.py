@@ -79,3 +79,9 @@ def class_table(
 ) -> tuple[list[str], list[list[Any]]]:
     rows = [[name, len(words), " ".join(words[:12])] for name, words in classes]
     return ["class", "size", "commonest words"], rows
+
+
+def label(text: str, width: int = 80) -> str:
+    """A user's text, cut to a width, with escapes for what XML forbids or no font can draw."""
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[: width + 1])
+    return shown if len(shown) <= width else shown[: width - 1] + "…"

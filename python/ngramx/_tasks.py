@@ -2,9 +2,10 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
-from . import _native
+from . import _native, _options
 from ._progress import Progress
 
 T = TypeVar("T")
@@ -59,3 +60,9 @@ def run(
         result: T = end.value
         return result
     raise AssertionError("the task sent a parcel")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """The file appears whole or not at all."""
+    job = _options.job()
+    run(job, _native.analysis.write_file(path, content, job))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _options
+from . import _display, _options, _tasks
 from ._optional import require
 from ._options import FilePath
 from .errors import InputError, OptionError
@@ -141,10 +141,12 @@ class Vectors:
         """
         rows, columns = self.matrix.shape
         line = "%s" + " %.6g" * columns + "\n"
-        with _options.path("path", path).open("w", encoding="utf-8", newline="") as file:
-            file.write(f"{rows} {columns}\n")
-            for word, vector in zip(self.words, self.matrix, strict=True):
-                file.write(line % (word, *vector.tolist()))
+        lines = (
+            line % (word, *it.tolist()) for word, it in zip(self.words, self.matrix, strict=True)
+        )
+        _tasks.write_file(
+            _options.path("path", path), f"{rows} {columns}\n{''.join(lines)}".encode()
+        )
 
     def _row(self, word: str) -> int:
         if (row := self._rows.get(self._index._term(word))) is None:
@@ -194,7 +196,7 @@ class Map(NamedTuple):
         axes.set_axis_off()
         axes.margins(_MARGIN)
         axes.scatter(self.points[:, 0], self.points[:, 1], s=9, linewidths=0)
-        labels = list(map(_label, self.words))
+        labels = [_display.label(word, _LABEL_LENGTH) for word in self.words]
         spread = np.ptp(self.points, axis=0)
         # In heights of the font, of which an inch has 72 / size.
         scale = 72 * inches / (1 + 2 * _MARGIN) / _FONT_POINTS / np.where(spread > 0, spread, 1)
@@ -212,12 +214,6 @@ class Map(NamedTuple):
                 usetex=False,
             )
         return figure
-
-
-def _label(word: str) -> str:
-    # An escape tells invisible characters apart, and SVG cannot hold control characters.
-    shown = word if word.isprintable() else repr(word)[1:-1]
-    return shown[:_LABEL_LENGTH] + "…" if len(shown) > _LABEL_LENGTH else shown
 
 
 def _label_offsets(points: NDArray[Any], labels: list[str]) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from .. import _display
 from . import _plots, _tables
 from ._page import Card, columns, svg
 from ._speech import Frequencies
@@ -107,7 +108,7 @@ def commonest(log: Statistics, phrases: Frequencies) -> Card:
 
 def contrast(found: Contrast) -> Iterator[Card]:
     logs = [found.first, found.against]
-    names = [_tables.label(log.name, 24) for log in logs]
+    names = [_display.label(log.name, 24) for log in logs]
     rows = [
         [_MEASURES.get(name, name.replace("_", " ")), *values]
         for name, *values in _tables.summary(logs).rows

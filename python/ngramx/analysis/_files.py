@@ -67,8 +67,3 @@ def _check_output(output: Path, sources: Sequence[Source]) -> None:
     if is_source:
         raise OptionError(f"the output {output} holds queries, and would be overwritten")
     _native.check_output(output, _options.job())
-
-
-def write(path: Path, content: bytes) -> None:
-    job = _options.job()
-    _tasks.run(job, _native.analysis.write_file(path, content, job))

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from .. import grammar, vectors
+from .._display import label
 from ..counts import Counts
 from ..errors import InputError
 from ..model import Model
@@ -18,7 +19,7 @@ from ._counted import ROWS
 from ._page import Card, columns, svg
 from ._sampling import Shuffle
 from ._speech import Frequencies
-from ._tables import Table, label
+from ._tables import Table
 from .curves import learning_curve, usual_held_out
 from .statistics import Statistics
 

@@ -8,9 +8,9 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._display import label
 from .._native import VERSION
 from .._optional import require
-from ._tables import label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from .._display import label
 from .._optional import require
 from ..errors import OptionError
-from ._tables import label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

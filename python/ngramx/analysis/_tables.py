@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _display
+from .._display import label
 from ..evaluation import Accuracy
 
 if TYPE_CHECKING:
@@ -16,12 +17,6 @@ _MEASURES = (
     "queries distinct_queries tokens vocabulary mean_length entropy zipf_slope growth_exponent "
     "language verb_share"
 )
-
-
-def label(text: str, width: int = 80) -> str:
-    """A user's text, cut to a width, with escapes for what XML forbids or no font can draw."""
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text[: width + 1])
-    return shown if len(shown) <= width else shown[: width - 1] + "…"
 
 
 class Table(NamedTuple):

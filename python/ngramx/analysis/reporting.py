@@ -89,7 +89,7 @@ def report(
     if against is not None:
         note += f" {logs[1].name} stands beside it in the statistics, and is in no model."
     title = f"The language of {log.name}" if title is None else title
-    _files.write(file, _page.render(title, note, _counted.figures(log), sections).encode())
+    _tasks.write_file(file, _page.render(title, note, _counted.figures(log), sections).encode())
     return file
 
 

@@ -1,26 +1,21 @@
 """The analysis commands. A docstring is a line in the help."""
 
-import io
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import _options
-from .._optional import require
 from ..errors import OptionError
 from . import flags, output
 from .flags import Command, Parser
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ..analysis._files import Corpus
     from ..analysis._tables import Table
 
 _USUAL_TABLES = "summary,lengths,speech,words,verbs,characters,rose,fell"
 _OTHER_TABLES = "queries,zipf,growth"
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def _reading(options: Namespace) -> dict[str, Any]:
@@ -31,28 +26,18 @@ def _read(options: Namespace, second: Path | None) -> list["Corpus"]:
     from ..analysis import _files
 
     if options.plot is not None:
-        if options.plot.suffix.lower() not in _PICTURES:
-            raise OptionError(f"the name of a plot must end in one of {', '.join(_PICTURES)}")
-        require("matplotlib", "plot", "a plot")
+        output.check_picture(options.plot)
     return _files.read([options.sources, *filter(None, [second])], _reading(options), options.plot)
-
-
-def _save(figure: "Figure", path: Path) -> None:
-    from ..analysis import _files
-
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    _files.write(path, picture.getvalue())
 
 
 def _show(table: "Table", as_json: bool, *, named: bool) -> None:
     """If `named`, each line says which table it is from."""
     if sys.stdout.isatty() and not as_json:
-        return output._table(table.header, table.rows, table.name if named else "")
+        return output.table(table.header, table.rows, table.name if named else "")
     name = {"table": table.name} if named else {}
     rows = (name | dict(zip(table.header, row, strict=True)) for row in table.rows)
-    output._write(
-        output._json(row)
+    output.write(
+        output.to_json(row)
         if as_json
         else "\t".join("" if cell is None else str(cell) for cell in row.values())
         for row in rows
@@ -78,7 +63,7 @@ def stats(options: Namespace) -> None:
         if log.untagged and options.language is None:
             print(f"{log.name}: no parts of speech: {log.untagged}", file=sys.stderr)
     if options.plot is not None:
-        _save(_plots.statistics(logs, None), options.plot)
+        output.picture(_plots.statistics(logs, None), options.plot)
     for table in tables:
         if table.name in options.tables and table.rows:
             _show(table, options.json, named=True)
@@ -93,7 +78,7 @@ def curve(options: Namespace) -> None:
     chosen = {name: getattr(options, name) for name in names}
     found = learning_curve(log, test=next(iter(test), None), **chosen)
     if options.plot is not None:
-        _save(found.plot(), options.plot)
+        output.picture(found.plot(), options.plot)
     _show(_tables.curve(found), options.json, named=False)
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import _display
+from .. import _display, _tasks
 from .._sources import refuse_overwrite
 from ..errors import OptionError
 from . import flags, output
@@ -30,7 +30,7 @@ def grammar(options: Namespace) -> None:
         coverage = found.coverage(options.test, **flags.chosen(options))
         fields |= {f"test_{name}": value for name, value in coverage._asdict().items()}
     if options.output is not None:
-        options.output.write_text(_picture(trees, options.output), encoding="utf-8")
+        _tasks.write_file(options.output, _picture(trees, options.output).encode(errors="replace"))
     parses = {text: tree and str(tree) for text, tree in trees.items()}
     if options.json:
         rules = [{"left": it.left, "right": it.right, "uses": it.uses} for it in found.rules]

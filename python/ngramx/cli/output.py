@@ -1,23 +1,33 @@
 """Writes results: a table on a terminal, and tab-separated or JSON lines in a pipe."""
 
+import io
 import json
 import math
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from .. import _display
+from .. import _display, _options, _tasks
 from .._native import Fill
+from .._optional import require
+from ..errors import OptionError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PICTURES = (".png", ".svg", ".pdf")
 
 
-def _write(lines: Iterable[str]) -> None:
+def write(lines: Iterable[str]) -> None:
     # UTF-8 whatever the locale, as the input is.
     sys.stdout.buffer.write("".join(line + "\n" for line in lines).encode())
     sys.stdout.buffer.flush()
 
 
-def _json(value: Any) -> str:
+def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -26,36 +36,36 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else "\ufffd" for each in text)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str = "") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    grid = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in rows:
         # As `Text`, a query is never taken for markup.
-        table.add_row(*(Text(printable(_display.cell(value))) for value in row))
+        grid.add_row(*(Text(printable(_display.cell(value))) for value in row))
     console = Console()
     if title:
         console.print(Text(printable(title)), style="bold")
-    console.print(table)
+    console.print(grid)
 
 
 def fills(asked: Sequence[str], found: Sequence[Sequence[Fill]], options: Namespace) -> None:
     answers, with_evidence = zip(asked, found, strict=True), options.evidence
     if options.json:
-        _write(
-            _json({"pattern": text, "fills": [_fields(fill, with_evidence) for fill in best]})
+        write(
+            to_json({"pattern": text, "fills": [_fields(fill, with_evidence) for fill in best]})
             for text, best in answers
         )
     elif sys.stdout.isatty():
         for text, best in answers:
-            _table(*_display.fill_table(best, with_evidence=with_evidence), text)
+            table(*_display.fill_table(best, with_evidence=with_evidence), text)
     else:
         # A tab in a pattern would shift the columns.
         spaced = ((" ".join(text.split()), best) for text, best in answers)
-        _write(
+        write(
             f"{text}\t{f.word}\t{f.score}\t{f.text}{_more_cells(f, with_evidence)}"
             for text, best in spaced
             for f in best
@@ -85,38 +95,53 @@ def _fields(fill: Fill, with_evidence: bool) -> dict[str, Any]:
 
 def texts(queries: Iterable[str], as_json: bool) -> None:
     if as_json:
-        _write(_json({"text": query}) for query in queries)
+        write(to_json({"text": query}) for query in queries)
     else:
-        _write(map(printable, queries) if sys.stdout.isatty() else queries)
+        write(map(printable, queries) if sys.stdout.isatty() else queries)
 
 
 def pairs(names: tuple[str, str], rows: Iterable[tuple[str, float]], as_json: bool) -> None:
     """There may be millions, which is too many to lay out as a table."""
     if as_json:
-        _write(_json(dict(zip(names, row, strict=True))) for row in rows)
+        write(to_json(dict(zip(names, row, strict=True))) for row in rows)
     else:
         shown = printable if sys.stdout.isatty() else str
-        _write(f"{shown(text)}\t{number}" for text, number in rows)
+        write(f"{shown(text)}\t{number}" for text, number in rows)
 
 
 def classes(found: Sequence[tuple[int | str, Sequence[str]]], as_json: bool) -> None:
     if as_json:
-        _write(_json({"class": name, "words": words}) for name, words in found)
+        write(to_json({"class": name, "words": words}) for name, words in found)
     elif sys.stdout.isatty():
-        _table(*_display.class_table(found))
+        table(*_display.class_table(found))
     else:
-        _write(f"{name}\t{' '.join(words)}" for name, words in found)
+        write(f"{name}\t{' '.join(words)}" for name, words in found)
+
+
+def check_picture(path: Path) -> None:
+    if path.suffix.lower() not in _PICTURES:
+        raise OptionError(f"the name of a picture must end in one of {', '.join(_PICTURES)}")
+    require("matplotlib", "plot", "a picture")
+
+
+def picture(figure: "Figure", path: Path) -> None:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        # A box stands for a character that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(content, format=path.suffix[1:].lower(), dpi=150)
+    _tasks.write_file(_options.path("picture", path), content.getvalue())
 
 
 def record(fields: dict[str, Any], as_json: bool) -> None:
-    rows = [(key, it if isinstance(it, str) else _json(it)) for key, it in fields.items()]
+    rows = [(key, it if isinstance(it, str) else to_json(it)) for key, it in fields.items()]
     if as_json:
         # JSON has no infinity.
-        _write([_json({key: None if it == math.inf else it for key, it in fields.items()})])
+        write([to_json({key: None if it == math.inf else it for key, it in fields.items()})])
     elif sys.stdout.isatty():
-        _table(["field", "value"], rows)
+        table(["field", "value"], rows)
     else:
-        _write(map("\t".join, rows))
+        write(map("\t".join, rows))
 
 
 def summary(path: str, info: dict[str, Any]) -> None:

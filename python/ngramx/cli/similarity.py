@@ -1,7 +1,6 @@
 """The similarity commands. A docstring is a line in the help."""
 
 import sys
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,6 @@ from . import flags, output
 from .asking import read_lines
 from .commands import open_model
 from .flags import Command, Parser
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def window(text: str) -> int | str:
@@ -39,11 +36,11 @@ def _show(asked: str, found: Neighbours, as_json: bool) -> None:
         similar = [{"word": word, "score": score} for word, score in found]
         output.record({"word": asked, "similar": similar}, as_json)
     elif sys.stdout.isatty():
-        output._table(["word", "score"], found, asked)
+        output.table(["word", "score"], found, asked)
     else:
         # A tab in the question would shift the columns.
         spaced = " ".join(asked.split())
-        output._write(f"{spaced}\t{word}\t{score}" for word, score in found)
+        output.write(f"{spaced}\t{word}\t{score}" for word, score in found)
 
 
 def similar(options: Namespace) -> None:
@@ -62,8 +59,8 @@ def similar(options: Namespace) -> None:
 
 
 def _check_outputs(options: Namespace) -> None:
-    if options.map and options.map.suffix.lower() not in _PICTURES:
-        raise OptionError(f"the name of the map must end in one of {', '.join(_PICTURES)}")
+    if options.map:
+        output.check_picture(options.map)
     named = [Path(options.model), options.lemmas, *(options.sources or [])]
     inputs = [_options.path("input", it) for it in named if isinstance(it, Path) and str(it) != "-"]
     for written in filter(None, [options.output, options.map]):
@@ -86,11 +83,7 @@ def vectors(options: Namespace) -> None:
     if options.output:
         made.save(options.output)
     if options.map:
-        figure = made.map(options.map_words, seed=options.seed).plot()
-        with warnings.catch_warnings():
-            # A box stands for a character that the font lacks.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure.savefig(_options.path("map", options.map), dpi=150)
+        output.picture(made.map(options.map_words, seed=options.seed).plot(), options.map)
 
 
 def _add_contexts(parser: Parser, words: str, min_count: int) -> None:
