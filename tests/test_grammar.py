@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 from ngramx import InputError, LimitError, OptionError
 from ngramx.grammar import Tree, classes, induce, verb_frames
+from ngramx.grammar.treebank import listed_frames
 from running import command, write
 
 NOUNS, VERBS = (
@@ -273,3 +274,11 @@ def test_the_frames_command():
     file = write("pairs.tsv", "".join(f"{word}\t{frame}\n" for word, frame in frame_pairs()))
     found = json.loads(command("frames", file, "--json").stdout)
     assert (found["bits"], len(found["classes"])) == (classes(frame_pairs()).bits, 3)
+
+
+def test_frames_as_a_spreadsheet_saves_them():
+    text = '"Said"\t"clause"\t1,200\t\r\n  \r\n ｔook \tobject\t30.0\r\nran\t\r\n'
+    rows = [("said", "clause", 1200), ("took", "object", 30), ("ran", "", 1)]
+    assert list(listed_frames(write("pairs.tsv", text))) == rows
+    with pytest.raises(InputError, match=r"line 5.*totals"):
+        list(listed_frames(write("pairs.tsv", text + "Total\t\t1231\n")))

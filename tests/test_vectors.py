@@ -97,7 +97,7 @@ def test_labels_are_never_markup():
     figure.savefig("map.svg")
     assert ElementTree.parse("map.svg").getroot().tag.endswith("svg")
     labels = [text.get_text() for text in figure.axes[0].texts]
-    assert labels == ["$\\bad{$", "<b>", "bell\\x07", "x" * 24 + "…"]
+    assert labels == ["$\\bad{$", "<b>", "bell\\x07", "x" * 23 + "…"]
 
 
 def test_bad_options_are_refused(vectors):

@@ -157,7 +157,7 @@ def _rank(rows: Sequence[Row], at: int, wanted: Wanted) -> int:
         # A title may be as wide as the table, as "Account:,Shoes" is, but it has no count.
         counts = [n for n, cell in enumerate(row.cells) if wanted.matches([cell])[1] == count]
         has_data_above = any(
-            _native.is_count(cell)
+            _native.count_in(cell) is not None
             for each in above
             if not each.cells[0].strip().endswith(":")
             for cell in each.cells[counts[0] : counts[0] + 1]
@@ -174,7 +174,7 @@ def _rank(rows: Sequence[Row], at: int, wanted: Wanted) -> int:
     # "keyword,15" is a query and its count, and "Keyword,2024,2025" is a header. So is
     # "query,0", as pandas names a group's size.
     is_sure = text == WHOLE and (wanted.names_text or row.width > 2)
-    if not is_sure and any(_native.is_count(cell) for cell in row.cells if cell != "0"):
+    if not is_sure and any(_native.count_in(cell) is not None for cell in row.cells if cell != "0"):
         return 0
     if not below:
         return text + count if at == 0 else 0
@@ -200,7 +200,7 @@ def _after_blanks(rows: Sequence[Row]) -> list[int]:
 
 
 def _is_pair(row: Row) -> bool:
-    return row.width == 2 and _native.is_count(row.cells[1])
+    return row.width == 2 and _native.count_in(row.cells[1]) is not None
 
 
 def _has_pairs(reading: _Reading) -> bool:

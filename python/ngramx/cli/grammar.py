@@ -45,7 +45,7 @@ def frames(options: Namespace) -> None:
     """Group words by the frames that they take."""
     from ..grammar import classes, treebank
 
-    is_treebank = options.conllu or ".conllu" in options.file.suffixes
+    is_treebank = options.conllu or ".conllu" in map(str.lower, options.file.suffixes)
     if options.tag is not None and not is_treebank:
         raise OptionError("--tag applies to a treebank: add --conllu if the file is one")
     pairs = (

@@ -1,10 +1,12 @@
 """Reads words and their frames from files."""
 
+import csv
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from unicodedata import normalize
 
 from .. import _native, _options, _tasks
 from .._options import FilePath
@@ -15,8 +17,8 @@ _RELATIONS = ("obj", "iobj", "ccomp", "xcomp", "compound:prt", "obl")
 _CONLLU_COLUMNS = 10
 
 
-def _rows(path: FilePath) -> Iterator[tuple[str, list[str]]]:
-    """Each line's place and cells. The engine undoes compression and checks the encoding."""
+def _lines(path: FilePath) -> Iterator[tuple[str, str]]:
+    """Each line's place and text. The engine undoes compression and checks the encoding."""
     file, job = _options.path("path", path), _options.job()
     sources = Sources(file, job, "lines")
     with tempfile.TemporaryDirectory() as folder:
@@ -24,18 +26,32 @@ def _rows(path: FilePath) -> Iterator[tuple[str, list[str]]]:
         _tasks.run(job, _native.copy_text(sources.specs, copy, job), sources.pipes)
         with copy.open(encoding="utf-8", newline="\n") as lines:
             for number, line in enumerate(lines, 1):
-                yield f"{file}, line {number}", line.rstrip("\n").split("\t")
+                yield f"{file}, line {number}", line.rstrip("\n")
 
 
 def listed_frames(path: FilePath) -> Iterator[tuple[str, str, int]]:
-    """From lines of a word, a frame and perhaps a count, with tabs between."""
-    for place, cells in _rows(path):
+    """From lines of a word, a frame and perhaps a count, with tabs between.
+
+    Both are normalised as the `query` tokenizer does.
+    """
+    for place, line in _lines(path):
+        try:
+            cells = [
+                " ".join(normalize("NFKC", cell).lower().split())
+                for cell in next(csv.reader([line], "excel-tab"))
+            ]
+        except csv.Error as error:
+            raise InputError(f"{place}: {error}") from None
         match cells:
-            case [word, frame]:
-                yield word, frame, 1
-            case [word, frame, count] if count.isdecimal() and len(count) < 20:
-                yield word, frame, int(count)
-            case _ if any(cells):
+            case _ if not any(cells):
+                pass
+            case [word, "", *_] if _native.may_be_total(word.capitalize()):
+                raise InputError(f"{place}: this looks like a row of totals: remove it")
+            case [word, frame, *rest] if word and not any(rest[1:]):
+                if (count := _native.count_in("".join(rest) or "1")) is None:
+                    raise InputError(f"{place}: the count {rest[0]!r:.80} is not a whole number")
+                yield word, frame, count
+            case _:
                 raise InputError(f"{place}: expected a word, a tab, a frame, and perhaps a count")
 
 
@@ -53,8 +69,9 @@ def verb_frames(path: FilePath, tag: str | None = None) -> Iterator[tuple[str, s
     """
     verbs: dict[str, str] = {}
     frames: dict[str, list[str]] = defaultdict(list)
-    for place, cells in chain(_rows(path), [("", [""])]):
-        if not any(cells):
+    for place, line in chain(_lines(path), [("", "")]):
+        cells = line.split("\t")
+        if not line.strip():
             yield from ((verb, " ".join(frames[number])) for number, verb in verbs.items())
             verbs.clear()
             frames.clear()

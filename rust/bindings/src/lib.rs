@@ -51,7 +51,7 @@ mod _native {
     #[pymodule_export]
     use crate::task::{Job, Settings, Task};
     #[pymodule_export]
-    use crate::text::{copy_text, first_lines, is_count, may_be_total, parser_memory, temp_dir};
+    use crate::text::{copy_text, count_in, first_lines, may_be_total, parser_memory, temp_dir};
     #[pymodule_export]
     use crate::{
         analysis::module as analysis, grammar::module as grammar, similarity::module as similarity,

@@ -38,8 +38,8 @@ pub fn first_lines(path: PathBuf, layout: LayoutSpec, size: usize) -> PyResult<V
 
 /// Whether a cell holds a count.
 #[pyfunction]
-pub fn is_count(cell: &str) -> bool {
-    !cell.trim().is_empty() && ngramx::parse_count(cell).is_ok()
+pub fn count_in(cell: &str) -> Option<u64> {
+    ngramx::parse_count(cell).ok().filter(|_| !cell.trim().is_empty())
 }
 
 #[pyfunction]
