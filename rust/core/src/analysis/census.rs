@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::for_each_query;
 use super::ranking::{Commonest, ranked};
 use crate::count::check_total;
 use crate::text::UNK;
@@ -40,7 +39,7 @@ pub fn census(counts: &Counts, k: usize, job: &Job) -> Result<Census> {
     let mut words = HashMap::<String, Uses>::new();
     let (mut lengths, mut commonest) = (BTreeMap::new(), Commonest::new(k, 1));
     let (mut number, mut total) = (0, 0u64);
-    for_each_query(counts, "counting words", job, |text, count| {
+    counts.for_each("counting words", job, |text, count| {
         number += 1;
         let mut length = 0;
         for word in text.split(' ') {

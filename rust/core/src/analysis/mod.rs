@@ -12,27 +12,11 @@ pub use phrases::{Shift, Shifts, commonest_phrases, shifts};
 pub use shuffle::Shuffle;
 
 use crate::store::Output;
-use crate::{Counts, Job, Result};
+use crate::{Job, Result};
 
 /// Writes a file that appears whole or not at all.
 pub fn write_file(path: &Path, bytes: &[u8], job: &Job) -> Result<()> {
     let mut output = Output::create(Some(path), job)?;
     output.write(bytes)?;
     output.commit().map(drop)
-}
-
-/// Runs the stage `name`, which gives `each` every canonical query and its count.
-fn for_each_query(
-    counts: &Counts,
-    name: &'static str,
-    job: &Job,
-    mut each: impl FnMut(&str, u64),
-) -> Result<()> {
-    job.begin(name, "queries", Some(counts.info().distinct_queries));
-    let mut lines = counts.lines()?;
-    while let Some(rows) = lines.next_rows()? {
-        rows.iter().for_each(|(text, count)| each(text, *count));
-        job.advance(rows.len())?;
-    }
-    Ok(())
 }

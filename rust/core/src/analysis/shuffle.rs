@@ -6,8 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use twox_hash::XxHash3_64;
 
-use super::for_each_query;
-use crate::{Batch, Counts, Job, Result, Source, Tokenizer, count};
+use crate::{Counts, Job, Result, Tokenizer, count};
 
 /// A random order that depends only on the queries and the seed. It takes 8 bytes for each.
 pub struct Shuffle {
@@ -31,11 +30,11 @@ impl Shuffle {
     ) -> Result<Self> {
         let (mut left_out, mut hashes) = (FxHashSet::default(), Vec::new());
         if let Some(without) = without {
-            for_each_query(without, "holding out", job, |text, _| {
+            without.for_each("holding out", job, |text, _| {
                 left_out.insert(hash(text, seed));
             })?;
         }
-        for_each_query(&counts, "shuffling", job, |text, _| hashes.push(hash(text, seed)))?;
+        counts.for_each("shuffling", job, |text, _| hashes.push(hash(text, seed)))?;
         hashes.retain(|hash| !left_out.contains(hash));
         hashes.sort_unstable();
         // Queries whose hashes collide share a place, and so are never on both sides of a cut.
@@ -52,16 +51,11 @@ impl Shuffle {
     /// already, so the result has the verbatim tokenizer.
     pub fn take(&self, places: Range<usize>, once: bool, job: &Job) -> Result<Counts> {
         let end = places.end.min(self.places());
-        let (places, mut lines) = (places.start.min(end)..end, self.counts.lines()?);
-        let (hashes, seed) = (self.hashes.clone(), self.seed);
-        let batches = std::iter::from_fn(move || {
-            let chosen = |(text, _): &(String, u64)| {
-                hashes[places.clone()].binary_search(&hash(text, seed)).is_ok()
-            };
-            let weighed = |(text, count)| (text, if once { 1 } else { count });
-            let rows = lines.next_rows().transpose()?;
-            Some(rows.map(|rows| Batch::from_iter(rows.into_iter().filter(chosen).map(weighed))))
-        });
-        count(vec![Source::Batches(Box::new(batches))], Some(Tokenizer::Verbatim), None, job)
+        let (places, hashes, seed) = (places.start.min(end)..end, self.hashes.clone(), self.seed);
+        let chosen = self.counts.select(move |text, count| {
+            let is_chosen = hashes[places.clone()].binary_search(&hash(text, seed)).is_ok();
+            is_chosen.then_some(if once { 1 } else { count })
+        })?;
+        count(vec![chosen], Some(Tokenizer::Verbatim), None, job)
     }
 }

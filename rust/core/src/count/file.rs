@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{check_total, choose_tokenizer, tally_queries};
 use crate::parallel::{lock, unwrap};
+use crate::source::{Block, Row};
 use crate::store::{Container, Kind, Writer};
-use crate::{Intake, Job, Lines, Result, Source, Tokenizer};
+use crate::{Batch, Intake, Job, Lines, Result, Source, Tokenizer};
 
 /// One line for each query: its count, a tab and its canonical text.
 const QUERIES: &str = "queries";
@@ -102,6 +103,36 @@ impl Counts {
         self.lines_through(|bytes| bytes)
     }
 
+    /// Runs the stage `name`, which gives `each` every canonical query and its count.
+    pub(crate) fn for_each(
+        &self,
+        name: &'static str,
+        job: &Job,
+        mut each: impl FnMut(&str, u64),
+    ) -> Result<()> {
+        job.begin(name, "B", Some(self.text_bytes));
+        let (mut lines, mut block) = (self.lines()?, Block::default());
+        while read(&mut lines, &mut block, &mut each)? {
+            job.advance(block.bytes().len())?;
+        }
+        Ok(())
+    }
+
+    /// The canonical queries that `weigh` gives a count to, for the verbatim tokenizer.
+    pub(crate) fn select(
+        &self,
+        weigh: impl Fn(&str, u64) -> Option<u64> + Send + 'static,
+    ) -> Result<Source> {
+        let (mut lines, mut block) = (self.lines()?, Block::default());
+        Ok(Source::Batches(Box::new(std::iter::from_fn(move || {
+            let mut batch = Batch::default();
+            let more = read(&mut lines, &mut block, |text, count| {
+                weigh(text, count).into_iter().for_each(|count| batch.push(text, count));
+            });
+            more.map(|more| more.then_some(batch)).transpose()
+        }))))
+    }
+
     pub(crate) fn text_bytes(&self) -> u64 {
         self.text_bytes
     }
@@ -114,4 +145,18 @@ impl Counts {
         let name = self.container.path().display().to_string();
         Ok(Lines::of_counts(name, bytes))
     }
+}
+
+/// Gives `each` the next lines' canonical queries and their counts. False at the end.
+fn read(lines: &mut Lines, block: &mut Block, mut each: impl FnMut(&str, u64)) -> Result<bool> {
+    if !lines.read(block)? {
+        return Ok(false);
+    }
+    block.for_each(|row| {
+        if let Row::Query(text, count) = row {
+            each(text, count);
+        }
+        Ok(())
+    })?;
+    Ok(true)
 }

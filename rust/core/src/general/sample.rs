@@ -5,27 +5,12 @@ use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
-use crate::source::{Block, Row};
-use crate::{Batch, Counts, Job, Lines, Model, Result, Source, Weights, WordId};
+use crate::{Counts, Job, Model, Result, Source, Weights, WordId};
 
 /// One in this many queries is held out at a time.
 pub const FOLDS: u64 = 16;
 /// The rest of a longer line is not learnt from. As class numbers, it might pass the line limit.
 const MAX_WORDS: usize = 10_000;
-
-/// Gives `each` the next lines' canonical queries and their counts. False at the end.
-fn read(lines: &mut Lines, block: &mut Block, mut each: impl FnMut(&str, u64)) -> Result<bool> {
-    if !lines.read(block)? {
-        return Ok(false);
-    }
-    block.for_each(|row| {
-        if let Row::Query(text, count) = row {
-            each(text, count);
-        }
-        Ok(())
-    })?;
-    Ok(true)
-}
 
 fn words(text: &str) -> usize {
     (memchr::memchr_iter(b' ', text.as_bytes()).count() + 1).min(MAX_WORDS)
@@ -118,27 +103,15 @@ impl<'a> Log<'a> {
     }
 
     fn for_each(&self, mut each: impl FnMut(&str, u64)) -> Result<()> {
-        self.job.begin("sampling", "B", Some(self.counts.text_bytes()));
-        let (mut lines, mut block) = (self.counts.lines()?, Block::default());
-        while read(&mut lines, &mut block, |text, count| each(text, self.weights.of(count)))? {
-            self.job.advance(block.bytes().len())?;
-        }
-        Ok(())
+        self.counts.for_each("sampling", self.job, |text, count| each(text, self.weights.of(count)))
     }
 
     /// The canonical queries to train on, with their counts.
     pub fn without(&self, Split { fold, share }: Split) -> Result<Source> {
-        let (mut lines, mut block) = (self.counts.lines()?, Block::default());
-        Ok(Source::Batches(Box::new(std::iter::from_fn(move || {
-            let mut batch = Batch::default();
-            let more = read(&mut lines, &mut block, |text, count| {
-                let ticket = Ticket::of(text);
-                if ticket.fold() != fold && ticket.draw(0) < share {
-                    batch.push(text, count);
-                }
-            });
-            more.map(|more| more.then_some(batch)).transpose()
-        }))))
+        self.counts.select(move |text, count| {
+            let ticket = Ticket::of(text);
+            (ticket.fold() != fold && ticket.draw(0) < share).then_some(count)
+        })
     }
 
     /// The words and the markers of the distinct queries.

@@ -9,7 +9,6 @@ use super::gap::{self, Sides};
 use super::pattern::Pattern;
 use super::score::with_wave;
 use super::search::{self, Template, Work};
-use crate::error::excerpt;
 
 use super::state::Walker;
 use super::wave::Wave;
@@ -178,55 +177,5 @@ impl Model {
                 _ => asked.k *= 4,
             }
         }
-    }
-
-    /// The words seen at least `least` times in a pattern's one gap.
-    pub(crate) fn seen_in(&self, context: &str, least: u64) -> Result<Vec<WordId>> {
-        let (pattern, info) = (Pattern::parse(context, self.info().tokenizer)?, self.info());
-        let (stretches, _) = self.stretches(&pattern);
-        let refuse =
-            |why: &str| Err(Error::Option(format!("the context {:?} {why}", excerpt(context))));
-        if !pattern.has_one_free_gap() {
-            return refuse("must have one *, and no other gap");
-        }
-        let left = Vec::from_iter(
-            pattern
-                .edges
-                .bos
-                .then_some(WordId::BOS)
-                .into_iter()
-                .chain(stretches[0].iter().copied()),
-        );
-        let mut words = Vec::from_iter(
-            [&left[..], &[WordId::BOS], &stretches[1]]
-                .concat()
-                .into_iter()
-                .map(|it| Some(it).filter(|&it| it != WordId::UNK)),
-        );
-        if words.len() > info.order {
-            return refuse(&format!(
-                "has {} tokens with its markers, and the order is {}: shorten it, or open an edge with ...",
-                words.len(),
-                info.order
-            ));
-        }
-        if least > 1 && info.training.is_none() {
-            return refuse("cannot have a least count in a model without counts");
-        }
-        let mut found = Vec::from_iter(match (self.node(&left), stretches[1].first()) {
-            (_, Some(next)) if !next.is_marker() => {
-                self.predecessors(*next).anywhere.iter().map(|it| it.word).collect()
-            }
-            (Some(node), _) => self.trie().children(node.block).map(|it| it.1).collect(),
-            _ => Vec::from_iter(self.likeliest_words().iter().map(|it| it.word)),
-        });
-        found.retain(|&word| {
-            words[left.len()] = Some(word);
-            !word.is_marker()
-                && self
-                    .listed_count(&words)
-                    .is_some_and(|count| count >= least || info.training.is_none())
-        });
-        Ok(found)
     }
 }

@@ -17,6 +17,7 @@ mod reorder;
 mod sample;
 mod score;
 mod search;
+mod seen;
 mod shape;
 mod state;
 mod stream;
