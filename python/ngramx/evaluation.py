@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import _display, _native, _options, _tasks
 from ._sources import Source, Sources
@@ -55,12 +55,22 @@ class Comparison(NamedTuple):
 
 
 def _run(
-    models: list[Model], source: Source, context: str, threads: int | None, **reading: Any
+    models: list[Model],
+    source: Source,
+    context: str,
+    threads: int | None,
+    text: ColumnName,
+    count: CountName,
+    format: str | None,
+    encoding: str | None,
+    skip_bad_bytes: bool,
 ) -> list[Accuracy]:
     if not all(isinstance(model, Model) for model in models):
         raise OptionError("expected a Model: open a file with load")
     job = _options.job(threads)
-    sources = Sources(source, job, **reading)
+    sources = Sources(
+        source, job, format, encoding, text=text, count=count, skip_bad_bytes=skip_bad_bytes
+    )
     second, shown = next(iter(models[1:]), None), _options.word("context", context)
     task = _native.evaluate(models[0], second, sources.specs, shown, job)
     found = json.loads(_tasks.run(job, task, sources.pipes))
@@ -100,14 +110,7 @@ def evaluate(
     >>> result.gaps, result.top1
     (5, 0.6)
     """
-    reading = {
-        "text": text,
-        "count": count,
-        "format": format,
-        "encoding": encoding,
-        "skip_bad_bytes": skip_bad_bytes,
-    }
-    return _run([model], source, context, threads, **reading)[0]
+    return _run([model], source, context, threads, text, count, format, encoding, skip_bad_bytes)[0]
 
 
 def compare(
@@ -128,11 +131,8 @@ def compare(
     >>> ngramx.compare(ngramx.demo(), ngramx.demo(), ["how to tie a tie", "скачать без смс"]).differ
     False
     """
-    reading = {
-        "text": text,
-        "count": count,
-        "format": format,
-        "encoding": encoding,
-        "skip_bad_bytes": skip_bad_bytes,
-    }
-    return Comparison(*_run([first, second], source, context, threads, **reading))
+    return Comparison(
+        *_run(
+            [first, second], source, context, threads, text, count, format, encoding, skip_bad_bytes
+        )
+    )

@@ -25,25 +25,20 @@ pub struct Sample {
 impl Sample {
     /// The sentences of lowest hash that fit in `room` words, so their order cannot matter.
     pub fn draw(counts: &Counts, room: usize, job: &Job) -> Result<Self> {
-        job.begin("sampling", "queries", Some(counts.info().distinct_queries));
-        let (mut kept, mut held, mut bar) = (BinaryHeap::new(), 0, u64::MAX);
-        let (mut lines, mut too_long) = (counts.lines()?, 0);
-        while let Some(rows) = lines.next_rows()? {
-            job.advance(rows.len())?;
-            for (text, count) in rows {
-                let (hash, words) = (XxHash3_64::oneshot(text.as_bytes()), text.split(' ').count());
-                if words > MAX_WORDS {
-                    too_long += count;
-                } else if hash < bar {
-                    held += words;
-                    kept.push((hash, words, text, count));
-                }
-                while held > room {
-                    let Some((hash, words, ..)) = kept.pop() else { break };
-                    (held, bar) = (held - words, hash);
-                }
+        let (mut kept, mut held, mut bar, mut too_long) = (BinaryHeap::new(), 0, u64::MAX, 0);
+        counts.for_each("sampling", job, |text, count| {
+            let (hash, words) = (XxHash3_64::oneshot(text.as_bytes()), text.split(' ').count());
+            if words > MAX_WORDS {
+                too_long += count;
+            } else if hash < bar {
+                held += words;
+                kept.push((hash, words, String::from(text), count));
             }
-        }
+            while held > room {
+                let Some((hash, words, ..)) = kept.pop() else { break };
+                (held, bar) = (held - words, hash);
+            }
+        })?;
         let sorted = kept.into_sorted_vec().into_iter();
         let sentences = Vec::from_iter(sorted.map(|(.., text, count)| (text, count)));
         check_weights(sentences.iter().map(|it| it.1))?;
