@@ -138,7 +138,7 @@ def test_complete_and_reorder_use_the_mixture(model):
     assert best[0].probability == pytest.approx(10 ** orders.max() / (10**orders).sum())
 
 
-@pytest.mark.parametrize("temperature", [1.0, 0.7])
+@pytest.mark.parametrize("temperature", [1.0, 0.7, 1.5])
 def test_samples_follow_the_mixture(model, temperature):
     n, expected = 20_000, model.distribution("cue1x39 a b") ** (1 / temperature)
     expected[0] = 0

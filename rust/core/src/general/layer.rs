@@ -56,6 +56,14 @@ pub struct Member {
     pub share: f32,
 }
 
+impl Member {
+    /// Its part of its class's entry.
+    #[inline(always)]
+    pub fn part_of(self, classes: &[f64]) -> f64 {
+        classes.get(self.class.index()).map_or(0.0, |class| class * f64::from(self.share))
+    }
+}
+
 pub struct Layer {
     pub role: Role,
     pub model: Model,

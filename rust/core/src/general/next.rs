@@ -36,8 +36,7 @@ struct Classes<'a>(&'a Layer, Vec<f64>);
 impl Classes<'_> {
     #[inline]
     fn part_of(&self, word: WordId) -> f64 {
-        let member = self.0.member(word);
-        self.1.get(member.class.index()).map_or(0.0, |class| class * f64::from(member.share))
+        self.0.member(word).part_of(&self.1)
     }
 }
 
@@ -52,11 +51,20 @@ impl<'a> Next<'a> {
         Classes(layer, classes)
     }
 
+    /// Gives a word's probability, from its probability under the n-grams.
+    pub fn mixer(&self) -> impl Fn(WordId, f64) -> f64 + use<'a> {
+        let (own, layers) =
+            (self.own, Vec::from_iter(self.layers.iter().map(|layer| self.classes(layer))));
+        move |word, unmixed| layers.iter().fold(own * unmixed, |sum, it| sum + it.part_of(word))
+    }
+
     /// Turns the n-grams' distribution into the mixture's.
     pub fn mix_into(&self, probabilities: &mut [f64]) {
         probabilities.iter_mut().for_each(|probability| *probability *= self.own);
-        for classes in self.layers.iter().map(|layer| self.classes(layer)) {
-            (0..).zip(&mut *probabilities).for_each(|(id, to)| *to += classes.part_of(WordId(id)));
+        for Classes(layer, classes) in self.layers.iter().map(|layer| self.classes(layer)) {
+            for (to, member) in probabilities.iter_mut().zip(layer.members.iter()) {
+                *to += member.part_of(&classes);
+            }
         }
     }
 

@@ -139,9 +139,9 @@ impl<'a> Sampler<'a> {
     }
 
     /// The chance to keep a proposed word, given the largest probability of any.
-    fn acceptance(&self, state: &[Context], word: WordId, largest: f64) -> f64 {
+    fn acceptance(&self, state: &[Context], word: WordId, power: f64, largest: f64) -> f64 {
         let Walker { trie, rule, .. } = self.walker;
-        if rule == Rule::Interpolate && self.power == 1.0 {
+        if rule == Rule::Interpolate && power == 1.0 {
             return 1.0;
         }
         let mut probability = self.walker.unigram(word).share.get();
@@ -152,13 +152,12 @@ impl<'a> Sampler<'a> {
             probability = rule.apply(share, context.backoff, probability);
             terms += self.flattened(backoffs(&state[length..]) * share.get());
         }
-        self.flattened(probability) / terms
-            * (probability / largest).powf(self.power - self.flattening)
+        self.flattened(probability) / terms * (probability / largest).powf(power - self.flattening)
     }
 
-    fn draw(&mut self, state: &[Context], may_end: bool) -> WordId {
+    fn draw(&mut self, state: &[Context], power: f64, may_end: bool) -> WordId {
         let mut largest = 1.0;
-        if self.power > 1.0 {
+        if power > 1.0 {
             let end = self.walker.step(state, WordId::EOS, &mut Vec::new()).probability;
             largest = if may_end { end } else { 0.0 };
             let sides = Sides::after(state.to_vec());
@@ -167,39 +166,55 @@ impl<'a> Sampler<'a> {
         self.build_stairs(state);
         for _ in 0..MAX_TRIES {
             if let Some(word) = self.propose(state).filter(|&word| is_allowed(word, may_end))
-                && self.random.f64() < self.acceptance(state, word, largest)
+                && self.random.f64() < self.acceptance(state, word, power, largest)
             {
                 return word;
             }
         }
-        self.draw_from_all(state, None, may_end)
+        self.draw_from_all(state, None, power, may_end)
     }
 
-    /// Chooses a part of the mixture, and draws from that.
+    /// Chooses a part of the mixture, and draws from that. A low temperature then rejects the
+    /// unlikely words.
     fn draw_mixed(&mut self, state: &[Context], next: &Next, may_end: bool) -> WordId {
-        let refused =
-            [WordId::UNK, WordId::EOS].into_iter().filter(|&word| !is_allowed(word, may_end));
-        let refused: f64 =
-            refused.map(|word| self.walker.step(state, word, &mut Vec::new()).probability).sum();
-        for _ in 0..if self.power == 1.0 { MAX_TRIES } else { 0 } {
-            match next.draw(&mut self.random) {
-                None if self.random.f64() >= refused => return self.draw(state, may_end),
-                Some(word) if is_allowed(word, may_end) => return word,
-                _ => {}
+        let (walker, power) = (self.walker, self.power);
+        let unmixed = |word| walker.step(state, word, &mut Vec::new()).probability;
+        let refused = unmixed(WordId::UNK) + if may_end { 0.0 } else { unmixed(WordId::EOS) };
+        let sharpening = (power > 1.0).then(|| {
+            let mix = next.mixer();
+            let mut largest = if may_end { mix(WordId::EOS, unmixed(WordId::EOS)) } else { 0.0 };
+            next.best_words(&Sides::after(state.to_vec()), 1.0, 1, |_, best| {
+                largest = largest.max(best)
+            });
+            move |word| (mix(word, unmixed(word)) / largest).powf(power - 1.0)
+        });
+        for _ in 0..if power >= 1.0 { MAX_TRIES } else { 0 } {
+            let word = match next.draw(&mut self.random) {
+                None if self.random.f64() >= refused => self.draw(state, 1.0, may_end),
+                Some(word) if is_allowed(word, may_end) => word,
+                _ => continue,
+            };
+            if sharpening.as_ref().is_none_or(|chance| self.random.f64() < chance(word)) {
+                return word;
             }
         }
-        self.draw_from_all(state, Some(next), may_end)
+        self.draw_from_all(state, Some(next), power, may_end)
     }
 
-    fn draw_from_all(&mut self, state: &[Context], next: Option<&Next>, may_end: bool) -> WordId {
+    fn draw_from_all(
+        &mut self,
+        state: &[Context],
+        next: Option<&Next>,
+        power: f64,
+        may_end: bool,
+    ) -> WordId {
         let mut weights = vec![0.0; self.walker.unigrams.len()];
         distribute(self.walker, state, 1.0, &mut weights);
         next.iter().for_each(|next| next.mix_into(&mut weights));
         let allowed =
             || (0..).map(WordId).zip(&weights).filter(|(word, _)| is_allowed(*word, may_end));
         let largest = allowed().fold(0.0, |largest, (_, &weight)| weight.max(largest));
-        let tempered =
-            || allowed().map(|(word, weight)| (word, (weight / largest).powf(self.power)));
+        let tempered = || allowed().map(|(word, weight)| (word, (weight / largest).powf(power)));
         let mut point = self.random.f64() * tempered().map(|(_, weight)| weight).sum::<f64>();
         let found = tempered().find(|(_, weight)| {
             point -= weight;
@@ -224,7 +239,7 @@ impl<'a> Sampler<'a> {
                 Some(general) => {
                     self.draw_mixed(&state, &general.after(model, &words), words.len() > 1)
                 }
-                None => self.draw(&state, words.len() > 1),
+                None => self.draw(&state, self.power, words.len() > 1),
             };
             if word == WordId::EOS {
                 break;
