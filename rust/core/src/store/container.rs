@@ -121,7 +121,12 @@ impl Container {
 
     /// A section that is itself a container.
     pub fn nested(&self, name: &str) -> Result<Self> {
-        Self::within(self.kind, self.file.clone(), self.path.clone(), self.in_file(name)?)
+        Self::within(
+            self.kind,
+            self.file.clone(),
+            self.path.clone(),
+            self.in_file(self.section(name)?),
+        )
     }
 
     fn within(kind: Kind, file: Arc<File>, path: PathBuf, range: Range<usize>) -> Result<Self> {
@@ -216,8 +221,8 @@ impl Container {
             .ok_or_else(|| self.damaged(format_args!("it lacks the section {name:?}")))
     }
 
-    fn in_file(&self, name: &str) -> Result<Range<usize>> {
-        self.section(name).map(|range| self.base + range.start..self.base + range.end)
+    fn in_file(&self, range: Range<usize>) -> Range<usize> {
+        self.base + range.start..self.base + range.end
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -238,11 +243,15 @@ impl Container {
     }
 
     fn map_range(&self, range: Range<usize>) -> Result<Mmap> {
-        let in_file = self.base + range.start..self.base + range.end;
-        platform::map(&self.file, in_file).map_err(Error::io("cannot map", &self.path))
+        platform::map(&self.file, self.in_file(range)).map_err(Error::io("cannot map", &self.path))
     }
 
     pub fn map(&self) -> Result<Mmap> {
+        // A mapping past the file's end would crash its reader. The outermost container checks for all.
+        let len = self.file.metadata().map_err(Error::io(CANNOT_READ, &self.path))?.len() as usize;
+        if self.base == 0 && len != self.len {
+            return Err(self.damaged("it is being changed"));
+        }
         self.map_range(0..self.len)
     }
 
@@ -252,7 +261,7 @@ impl Container {
 
     /// Reads a section without mapping it, since mapped pages count against a budget.
     pub fn reader(&self, name: &str) -> Result<impl Read + Send + use<>> {
-        Ok(SectionReader { file: self.file.clone(), rest: self.in_file(name)? })
+        Ok(SectionReader { file: self.file.clone(), rest: self.in_file(self.section(name)?) })
     }
 
     /// Gives `each` these bytes a chunk at a time, without mapping them.
@@ -332,5 +341,20 @@ impl Read for SectionReader {
         platform::read_at(&self.file, &mut buffer[..len], self.rest.start as u64)?;
         self.rest.start += len;
         Ok(len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Writer;
+
+    #[test]
+    fn a_file_cut_after_it_was_opened_is_not_mapped() {
+        let job = Job::default();
+        let container = Writer::create(Kind::Model, None, &job).unwrap().finish(&()).unwrap();
+        assert!(container.map().is_ok());
+        container.file().set_len(1).unwrap();
+        assert!(container.map().is_err_and(|error| error.to_string().contains("being changed")));
     }
 }
