@@ -38,7 +38,11 @@ class Classes(Sequence[tuple[str, ...]]):
     """
 
     def __init__(self, model: _native.Model, level: int | None = None) -> None:
-        self._model, self._classes = model, list(map(tuple, model._classes(level)))
+        self._model, self._level = model, level
+
+    @cached_property
+    def _classes(self) -> list[tuple[str, ...]]:
+        return list(map(tuple, self._model._classes(self._level)))
 
     def __len__(self) -> int:
         return len(self._classes)

@@ -54,7 +54,6 @@ impl Evidence {
         model: &Model,
         trials: &[Trial],
         weights: [f32; 2],
-
         job: &Job,
     ) -> Result<()> {
         let general = model.general.as_ref().expect("the model has its layers");
@@ -76,10 +75,10 @@ impl Evidence {
                     }
 
                     with_pool(|pool| {
-                        let rows = pool.describe(model, general, Gap::within(line, at)).0.to_vec();
-                        if let Some(answer) = pool.words.iter().position(|&word| word == line[at]) {
+                        let (words, rows, _) = pool.describe(model, general, Gap::within(line, at));
+                        if let Some(answer) = words.iter().position(|&word| word == line[at]) {
                             part.examples.extend(std::iter::repeat_n(
-                                Example::new(&rows, answer, *ticket, !is_new),
+                                Example::new(rows, answer, *ticket, !is_new),
                                 *copies,
                             ));
                         }

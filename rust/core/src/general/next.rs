@@ -21,7 +21,7 @@ impl General {
     pub fn after<'a>(&'a self, model: &'a Model, words: &'a [WordId]) -> Next<'a> {
         let weights = with_wave(|wave| {
             let near = &words[words.len().saturating_sub(model.info().order)..];
-            wave.push_line([WordId::NOTHING].into_iter().chain(near.iter().copied()));
+            wave.push_ids(model, near);
             wave.run(model);
             self.weights_at(wave, wave.ids.len()).map(f64::from)
         });
@@ -40,6 +40,12 @@ impl Classes<'_> {
     }
 }
 
+/// A word's probability, from the part that the n-grams give it.
+#[inline]
+fn with_layers(own: f64, layers: &[Classes], word: WordId) -> f64 {
+    layers.iter().fold(own, |sum, it| sum + it.part_of(word))
+}
+
 impl<'a> Next<'a> {
     fn classes(&self, &(layer, weight): &(&'a Layer, f64)) -> Classes<'a> {
         let walker = Walker::new(&layer.model);
@@ -55,7 +61,7 @@ impl<'a> Next<'a> {
     pub fn mixer(&self) -> impl Fn(WordId, f64) -> f64 + use<'a> {
         let (own, layers) =
             (self.own, Vec::from_iter(self.layers.iter().map(|layer| self.classes(layer))));
-        move |word, unmixed| layers.iter().fold(own * unmixed, |sum, it| sum + it.part_of(word))
+        move |word, unmixed| with_layers(own * unmixed, &layers, word)
     }
 
     /// Turns the n-grams' distribution into the mixture's.
@@ -87,12 +93,7 @@ impl<'a> Next<'a> {
             words.dedup();
             gap::assess(self.model, sides, words, &mut fits);
             let mixed = |(&word, fit): (&WordId, &gap::Fit)| {
-                (
-                    layers
-                        .iter()
-                        .fold(self.own * scale * fit.gain, |sum, it| sum + it.part_of(word)),
-                    word,
-                )
+                (with_layers(self.own * scale * fit.gain, &layers, word), word)
             };
             let mut best = Vec::from_iter(words.iter().zip(&fits).map(mixed));
             best.sort_by(|a, b| b.0.total_cmp(&a.0));

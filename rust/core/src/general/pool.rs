@@ -87,22 +87,27 @@ impl Pool {
         }
     }
 
-    /// Chooses `words`, and returns the features of each.
-    pub fn describe(&mut self, model: &Model, general: &General, gap: Gap) -> (&[Features], Sides) {
+    /// Chooses `words`, and returns them with the features of each.
+    pub fn describe(
+        &mut self,
+        model: &Model,
+        general: &General,
+        gap: Gap,
+    ) -> (&[WordId], &[Features], Sides) {
         let sides = gap.sides(model, &mut self.wave, |word| word);
         self.choose(model, general, gap, &sides);
         let Self { words, wave, fits, companies, describer, .. } = self;
         describer.start(model, gap, &sides, wave, words, fits, companies);
-        (describer.finish(model, general, gap, wave, words), sides)
+        (words, describer.finish(model, general, gap, wave, words), sides)
     }
 
     /// Leaves `words` best first.
     pub fn rank(&mut self, model: &Model, general: &General, gap: Gap) -> Sides {
         let mut order = std::mem::take(&mut self.order);
-        let (rows, sides) = self.describe(model, general, gap);
+        let (words, rows, sides) = self.describe(model, general, gap);
         order.clear();
-        order.extend(rows.iter().map(|row| entry(general.weights.ranker.score(row), 0)));
-        order.iter_mut().zip(&self.words).for_each(|(entry, word)| *entry |= u64::from(word.0));
+        let scores = rows.iter().map(|row| general.weights.ranker.score(row));
+        order.extend(scores.zip(words).map(|(score, word)| entry(score, word.index())));
         order.sort_unstable();
         self.words.clear();
         self.words.extend(order.iter().map(|&entry| WordId(entry as u32)));

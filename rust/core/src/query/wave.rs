@@ -84,8 +84,7 @@ impl Wave {
     pub fn push_ids(&mut self, model: &Model, ids: &[WordId]) {
         let unigrams = model.unigrams();
         self.ids.push(WordId::NOTHING);
-        self.ids.extend(ids.iter().inspect(|id| prefetch(unigrams, id.index())));
-        self.ends.push(self.ids.len());
+        self.push_line(ids.iter().copied().inspect(|id| prefetch(unigrams, id.index())));
     }
 
     /// Adds a line that has its first token already.
