@@ -8,6 +8,7 @@ file is read in batches, so it need not fit in memory.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import ngramx
@@ -18,13 +19,19 @@ import pyarrow.parquet as pq
 
 def keep_likely(model: ngramx.Model, corpus: Path, output: Path, column: str, limit: float) -> int:
     """Writes the rows whose perplexity is at most `limit`, and returns how many there were."""
-    kept = 0
-    field = pa.field("perplexity", pa.float64())
+    if output.exists() and output.samefile(corpus):
+        raise ValueError(f"the output {output} would overwrite the corpus")
+    schema = pq.read_schema(corpus)
+    if column not in schema.names:
+        raise ValueError(f"set --column to one of {', '.join(schema.names)}")
+    # A file that was filtered before gets new perplexities.
+    others = [name for name in schema.names if name != "perplexity"]
+    field, kept = pa.field("perplexity", pa.float64()), 0
     with (
         pq.ParquetFile(corpus) as reader,
-        pq.ParquetWriter(output, reader.schema_arrow.append(field)) as writer,
+        pq.ParquetWriter(output, pa.schema([*map(schema.field, others), field])) as writer,
     ):
-        for batch in reader.iter_batches():
+        for batch in reader.iter_batches(columns=others):
             values = pa.array(model.perplexity_batch(batch[column]))
             likely = batch.append_column(field, values).filter(pc.less_equal(values, limit))
             writer.write_batch(likely)
@@ -40,8 +47,13 @@ def main() -> None:
     parser.add_argument("--column", default="text")
     parser.add_argument("--limit", type=float, required=True, help="the highest perplexity to keep")
     arguments = parser.parse_args()
-    model = ngramx.load(arguments.model)
-    kept = keep_likely(model, arguments.corpus, arguments.output, arguments.column, arguments.limit)
+    try:
+        model = ngramx.load(arguments.model)
+        kept = keep_likely(
+            model, arguments.corpus, arguments.output, arguments.column, arguments.limit
+        )
+    except (ValueError, OSError) as error:
+        sys.exit(str(error))
     print(f"Rows kept: {kept}")
 
 

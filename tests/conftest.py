@@ -2,6 +2,9 @@ import ngramx
 import pytest
 from hypothesis import HealthCheck, settings
 
+# So that a failed assertion in a shared check shows its values.
+pytest.register_assert_rewrite("oracle", "running")
+
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -1,10 +1,16 @@
-"""Logs to train on: tiny awkward ones from Hypothesis, and seeded ones shaped like real text."""
+"""Logs to train on: tiny awkward ones from Hypothesis, seeded ones like real text, and tables."""
 
+import csv
+import io
 import random
 from itertools import accumulate
+from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from hypothesis import strategies as st
-from oracle import MARKERS, count_queries
+from oracle import MARKERS, RANGES, count_queries
+from running import write
 
 ORDERS = [1, 2, 3, 4, 5, 6, 32]
 
@@ -49,6 +55,29 @@ def options(draw, smoothings=smoothings):
     }
 
 
+# So few words that brute force can try every text of a pattern. They share letters, for the shapes.
+SEARCH_WORDS = ["a", "b", "ab", "ba", "c"]
+SHAPES = ["a*", "*a", "*b*", "a|c", "b|unseen", "a*|*a", "z*", "x|y|x"]
+_queries = st.lists(st.sampled_from([*SEARCH_WORDS * 4, "<unk>"]), min_size=1, max_size=6).map(
+    " ".join
+)
+search_logs = st.lists(
+    st.tuples(_queries, st.sampled_from([1, 1, 2, 3, 5, 1000])), min_size=1, max_size=20
+)
+
+
+def _is_gap(item):
+    return item in RANGES or item in SHAPES
+
+
+_items = st.lists(
+    st.sampled_from([*SEARCH_WORDS * 3, "unseen", "*", "*", *RANGES, *SHAPES]), max_size=6
+)
+patterns = _items.filter(
+    lambda items: 0 < sum(max(RANGES.get(it, [_is_gap(it)])) for it in items) < 5
+)
+
+
 def zipf_log(seed, vocabulary, size):
     """Pairs of query and count, with common and rare words and with phrases that recur."""
     rng = random.Random(seed)
@@ -80,3 +109,16 @@ def topical_log(seed, size):
         ]
         log.add(" ".join(words))
     return rng.sample(sorted(log), size)
+
+
+def table(rows, delimiter=",", end="\n", **options):
+    """The rows, as the text that a CSV writer saves."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator=end, **options).writerows(rows)
+    return text.getvalue()
+
+
+def parquet(name, **columns):
+    with write(name, "").open("wb") as file:
+        pq.write_table(pa.table(columns), file)
+    return Path(name)

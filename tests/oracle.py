@@ -1,13 +1,17 @@
-"""A slow, plain reference for the engine, sharing no code with it.
+"""A slow, plain reference for the engine, sharing no code with it, and the checks against it.
 
 The estimators are those of Chen and Goodman (1998), and of Brants and others (2007).
 """
 
+import fnmatch
+import itertools
 import math
 import re
 import unicodedata
 from collections import Counter
 from fractions import Fraction
+
+import numpy as np
 
 UNK, BOS, EOS = MARKERS = ("<unk>", "<s>", "</s>")
 FALLBACK = [0.5, 1.0, 1.5]
@@ -211,3 +215,98 @@ class BackoffOracle:
             self.log_probability(line[max(0, at + 1 - self.order) : at], line[at])
             for at in range(bos, len(line))
         )
+
+
+# How many words each kind of gap takes.
+RANGES = {"*": [1], "*{1,2}": [1, 2], "*{0,1}": [0, 1], "*{2}": [2], "*{1,3}": [1, 2, 3]}
+
+
+def texts_of(items, vocabulary):
+    """Every text that the items give, each once."""
+
+    def choices(item):
+        if item in RANGES:
+            return [w for n in RANGES[item] for w in itertools.product(vocabulary, repeat=n)]
+        if "*" in item or "|" in item:
+            shapes = item.split("|")
+            named = {shape for shape in shapes if "*" not in shape}
+            return [
+                (w,)
+                for w in {*vocabulary, *named}
+                if any(fnmatch.fnmatchcase(w, s) for s in shapes)
+            ]
+        return [(item,)]
+
+    return {" ".join(sum(parts, ())) for parts in itertools.product(*map(choices, items))}
+
+
+def assert_is_top(fills, scores, k, tolerance=2e-5, by="text"):
+    """Fills may swap places only where their true scores are within the tolerance.
+
+    `by` is the field of a fill that the scores are keyed by.
+    """
+    keys = [getattr(fill, by) for fill in fills]
+    scores = {text: score for text, score in scores.items() if score > -math.inf}
+    assert len(set(keys)) == len(fills) == min(k, len(scores))
+    found = [fill.score for fill in fills]
+    assert found == sorted(found, reverse=True)
+    for expected in [scores[key] for key in keys], sorted(scores.values())[::-1][:k]:
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+def assert_are_shares(fills, scores):
+    total = math.fsum(10**score for score in scores.values())
+    expected = [10 ** scores[fill.text] / total for fill in fills]
+    np.testing.assert_allclose([fill.probability for fill in fills], expected, rtol=1e-4)
+
+
+def check_pattern(model, oracle, items, bos, eos, k):
+    """Scores every text that the items give. Returns the pattern, the scores and the fills."""
+    texts = texts_of(items, sorted(oracle.vocab - set(MARKERS)))
+    scores = {text: oracle.score_words(text.split(), bos=bos, eos=eos) for text in texts}
+    pattern = " ".join(["..."] * (not bos) + items + ["…"] * (not eos))
+    assert_is_top(model.fill(pattern, k), scores, k)
+    fills = model.fill(pattern, k, probabilities=True)
+    assert_is_top(fills, scores, k)
+    assert_are_shares(fills, scores)
+    return pattern, scores, fills
+
+
+def check_large_patterns(model, log, forms, rng, count):
+    """Puts the forms into queries, as seen and shuffled, and scores every text that they give."""
+    for text, _ in rng.sample(log, count):
+        items = text.split()
+        if rng.random() < 0.3:
+            items = rng.sample([*items, "unseen"], len(items))
+        items += ["w0"] * (len(forms) - len(items))
+        for at, form in zip(rng.sample(range(len(items)), len(forms)), forms, strict=True):
+            items[at] = form
+        texts, eos = list(texts_of(items, model.vocab[3:])), rng.random() < 0.7
+        scores = dict(zip(texts, model.score_batch(texts, eos=eos).tolist(), strict=True))
+        pattern = " ".join(items) + " ..." * (not eos)
+        assert_is_top(model.fill(pattern, 1), scores, 1)
+        fills = model.fill(pattern, 20, probabilities=True)
+        assert_is_top(fills, scores, 20)
+        assert_are_shares(fills, scores)
+
+
+def assert_fits(drawn, expected):
+    """A chi-squared test at five sigma, with the rare outcomes pooled."""
+    total, statistic, cells, pooled = sum(drawn.values()), 0, 0, [0, 0]
+    assert all(expected.get(outcome, 0) > 0 for outcome in drawn)
+    for outcome, share in sorted(expected.items()):
+        pooled = [pooled[0] + drawn[outcome], pooled[1] + total * share]
+        if pooled[1] >= 20:
+            statistic += (pooled[0] - pooled[1]) ** 2 / pooled[1]
+            cells, pooled = cells + 1, [0, 0]
+    assert statistic < cells + 5 * math.sqrt(2 * cells) + 5
+
+
+def check_sampling(model, prefix, temperature):
+    weights = dict(zip(model.vocab, model.distribution(prefix) ** (1 / temperature), strict=True))
+    for never in [UNK, BOS] + [EOS] * (not prefix):
+        del weights[never]
+    total = sum(weights.values())
+    expected = {f"{prefix} {w}".removesuffix(EOS).strip(): p / total for w, p in weights.items()}
+    drawn = model.sample(20_000, seed=1, prefix=prefix, temperature=temperature, max_words=1)
+    assert_fits(Counter(drawn), expected)

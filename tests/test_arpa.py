@@ -10,19 +10,21 @@ from pathlib import Path
 import corpora
 import ngramx
 import pytest
+from corpora import SEARCH_WORDS, patterns
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import BOS, EOS, MARKERS, UNK, BackoffOracle
-from running import command, python, saved, write
-from test_kenlm import read_arpa
-from test_next import check_sampling
-from test_search import (
-    WORDS,
+from oracle import (
+    BOS,
+    EOS,
+    MARKERS,
+    UNK,
+    BackoffOracle,
     assert_is_top,
     check_large_patterns,
     check_pattern,
-    patterns,
+    check_sampling,
 )
+from running import command, python, read_arpa, saved, write
 
 CLEAN = """\\data\\
 ngram 1=5
@@ -67,7 +69,9 @@ def loaded(content, name="model.arpa", **options):
 def tables(draw):
     """Any n-grams at all, so that prefixes and suffixes are missing and nothing sums to 1."""
     order = draw(st.integers(1, 5))
-    words = WORDS[: draw(st.integers(1, 5))] + [m for m in MARKERS if draw(st.integers(0, 5))]
+    words = SEARCH_WORDS[: draw(st.integers(1, 5))] + [
+        m for m in MARKERS if draw(st.integers(0, 5))
+    ]
     longer = st.lists(st.sampled_from(words), min_size=2, max_size=max(order, 2)).map(tuple)
     grams = [(word,) for word in words] + draw(st.lists(longer, max_size=25 * (order > 1)))
     highest = draw(st.sampled_from([0, 0, 50, 300]))
@@ -76,7 +80,7 @@ def tables(draw):
     return {gram: (draw(scores), draw(backoffs)) for gram in grams}, order
 
 
-probes = st.lists(st.lists(st.sampled_from([*WORDS, "unseen"]), max_size=7), max_size=5)
+probes = st.lists(st.lists(st.sampled_from([*SEARCH_WORDS, "unseen"]), max_size=7), max_size=5)
 
 
 @settings(max_examples=settings().max_examples * 3)
@@ -131,13 +135,6 @@ def test_fills_are_exact_over_a_large_vocabulary(lift, dropped):
     for forms in ["*"], ["*", "*"]:
         check_large_patterns(model, log, forms, rng, 25)
     check_sampling(model, "w0", 1)
-
-
-@given(corpora.logs, corpora.options(corpora.smoothed))
-def test_an_exported_model_keeps_every_number(log, options):
-    first = read_arpa(ngramx.train(log, **options))
-    second = read_arpa(ngramx.load("model.arpa"))
-    assert second == {gram: pytest.approx(numbers, abs=2e-7) for gram, numbers in first.items()}
 
 
 def test_the_file_does_not_depend_on_threads_or_on_the_order_of_lines():
@@ -276,17 +273,12 @@ def test_any_other_file_is_a_model_error():
             loaded(content)
 
 
-def test_a_kenlm_binary_says_what_it_is_and_what_to_do():
-    with pytest.raises(ngramx.ModelError, match=r"KenLM binary.*ARPA file that it was built from"):
-        loaded(b"mmap lm http://kheafield.com/code format version 5\n\0" + bytes(100))
-
-
 MANGLE = """
 import random, sys, ngramx
 from pathlib import Path
 
 clean, rng, refused = sys.stdin.buffer.read(), random.Random(1), 0
-for _ in range(1500):
+for trial in range(1500):
     content = bytearray(clean)
     for _ in range(rng.randint(1, 3)):
         at, other = rng.randrange(len(content)), rng.randrange(len(content))
@@ -296,7 +288,8 @@ for _ in range(1500):
     Path("model.arpa").write_bytes(content)
     try:
         model = ngramx.load("model.arpa")
-        model.score("red 2024"), model.fill("* *", probabilities=True), model.sample(1, max_words=9)
+        model.score("red 2024"), model.fill("* *", probabilities=True)
+        model.sample(1, seed=trial, max_words=9)
     except ngramx.ModelError:
         refused += 1
 print(refused)
@@ -324,3 +317,12 @@ def test_convert_leaves_no_file_for_a_broken_one_and_never_overwrites_its_input(
     assert "line" in command("convert", "cut.arpa", "-o", "cut.ngx", status=1).stderr
     assert "also an input" in command("convert", "cut.arpa", "-o", "cut.arpa", status=1).stderr
     assert [path.name for path in Path().iterdir()] == ["cut.arpa"]
+
+
+def test_shares_survive_a_bigram_far_below_its_back_off():
+    words = "-1 <unk>\n-99 <s>\n-0.5 </s>\n-0.5 a 0\n-0.5 b -20\n-0.5 c -20\n"
+    text = f"\\data\\\nngram 1=6\nngram 2=1\n\\1-grams:\n{words}\\2-grams:\n-99 a </s>\n\\end\\\n"
+    fills = ngramx.load(write("m.arpa", text)).fill("*", probabilities=True)
+    assert {fill.word: fill.probability for fill in fills} == pytest.approx(
+        {"a": 0, "b": 0.5, "c": 0.5}
+    )

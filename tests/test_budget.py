@@ -8,12 +8,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import ngramx
 import pytest
-from running import NGRAMX, PATIENCE, files, python
+from running import PATIENCE, files, python, started
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -135,17 +135,11 @@ def test_a_vocabulary_too_large_names_a_max_vocab_that_works(logs):
     assert memory <= 1.1 * BUDGET
 
 
-@contextmanager
 def training(source):
     Path("spill").mkdir()
     Path("out").mkdir()
     flags = ["--memory", "32MB", "--temp-dir", "spill", "-o", "out/model.ngx"]
-    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*NGRAMX, "train", source, *flags], **pipes) as child:
-        try:
-            yield child
-        finally:
-            child.kill()
+    return started("train", source, *flags, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
 def wait_until_it_writes(child, folder):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import ngramx
 import pytest
-from running import NGRAMX, PATIENCE, command, files, saved, write
+from running import PATIENCE, command, files, saved, started, write
 
 LOG = "red shoes\nRed shoes\nblue shoes\n\nскачать без смс\n"
 PIPES = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
@@ -118,17 +118,15 @@ def test_score_without_a_marker(model, edge):
     ids=str,
 )
 def test_a_line_is_answered_before_the_next_is_written(model, arguments, first):
+    # The child must end first, or a read that is still waiting would hold up the pool.
     with (
-        subprocess.Popen([*NGRAMX, *arguments, "model.ngx"], bufsize=0, **PIPES) as child,
         ThreadPoolExecutor(1) as reader,
+        started(*arguments, "model.ngx", bufsize=0, **PIPES) as child,
     ):
-        try:
-            for line in first, b"red *":
-                child.stdin.write(line + b"\n")
-                answer = reader.submit(child.stdout.readline).result(timeout=15)
-                assert line in answer.strip().split(b"\t")
-        finally:
-            child.kill()
+        for line in first, b"red *":
+            child.stdin.write(line + b"\n")
+            answer = reader.submit(child.stdout.readline).result(PATIENCE)
+            assert line in answer.strip().split(b"\t")
 
 
 def test_perplexity(model):
@@ -178,14 +176,11 @@ def test_an_error_is_one_line(model, arguments, status, cause):
 def test_a_closed_pipe_ends_the_command_quietly(model, name):
     with (
         write("input.txt", "red *\n" * 200_000).open("rb") as stdin,
-        subprocess.Popen([*NGRAMX, name, "model.ngx"], **PIPES | {"stdin": stdin}) as child,
+        started(name, "model.ngx", **PIPES | {"stdin": stdin}) as child,
     ):
-        try:
-            assert b"red *" in child.stdout.readline()
-            child.stdout.close()
-            assert (child.wait(PATIENCE), child.stderr.read()) == (0, b"")
-        finally:
-            child.kill()
+        assert b"red *" in child.stdout.readline()
+        child.stdout.close()
+        assert (child.wait(PATIENCE), child.stderr.read()) == (0, b"")
 
 
 @pytest.mark.parametrize(
@@ -200,15 +195,17 @@ def test_a_closed_pipe_ends_the_command_quietly(model, name):
 def test_each_question_has_a_command(demo, name, text, flags, options):
     demo.save("demo.ngx")
     fills = getattr(demo, name)(text, 3, **options)
-    expected = "".join(
-        "\t".join(map(str, [text.strip(), f.word, f.score, f.text, f.probability])).removesuffix(
-            "\tNone"
+    assert len(fills) == 3
+    printed = command(name, "demo.ngx", text, "-k", 3, *flags).stdout
+    for line, fill in zip(printed.removesuffix("\n").split("\n"), fills, strict=True):
+        asked, word, score, whole, *share = line.split("\t")
+        assert (asked, word, float(score), whole) == (
+            text.strip(),
+            fill.word,
+            fill.score,
+            fill.text,
         )
-        + "\n"
-        for f in fills
-    )
-    assert command(name, "demo.ngx", text, "-k", 3, *flags).stdout == expected
-    assert command(name, "demo.ngx", "-k", 3, *flags, stdin=f"{text}\n").stdout == expected
+        assert list(map(float, share)) == [fill.probability] * (fill.probability is not None)
 
 
 def test_evidence_on_the_command_line():
@@ -227,11 +224,9 @@ def test_sample_and_distribution_commands(demo):
         "sample", "demo.ngx", "-n", 5, "--seed", 1, "--prefix", "how", "--temperature", 2
     )
     assert done.stdout.splitlines() == demo.sample(5, seed=1, prefix="how", temperature=2)
-    rows = [
-        line.split("\t") for line in command("distribution", "demo.ngx", "how").stdout.splitlines()
-    ]
-    assert rows[0][0] == "to"
-    assert {word: float(p) for word, p in rows} == dict(
+    found = rows(command("distribution", "demo.ngx", "how"))
+    assert found[0][0] == "to"
+    assert {word: float(p) for word, p in found} == dict(
         zip(demo.vocab, demo.distribution("how"), strict=True)
     )
 

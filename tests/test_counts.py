@@ -8,7 +8,7 @@ import ngramx
 import pytest
 from hypothesis import given
 from oracle import count_queries
-from running import saved, write
+from running import flipped, saved, write
 
 DAYS = [["red shoes", "Red shoes", "boots"], ["boots", "socks", ""], ["red shoes"]]
 TOTAL = {"red shoes": 3, "boots": 2, "socks": 1}
@@ -92,7 +92,7 @@ def test_a_sum_cannot_overflow():
 def test_damaged_counts_are_refused():
     content = saved(ngramx.count(TOTAL))
     for at in range(len(content)):
-        for damaged in content[:at], content[:at] + bytes([content[at] ^ 4]) + content[at + 1 :]:
+        for damaged in content[:at], flipped(content, 8 * at + 2):
             path = write("log.ngc", damaged)
             with pytest.raises(ngramx.ModelError, match=r"log\.ngc: "):
                 ngramx.Counts.load(path)
@@ -106,3 +106,9 @@ def test_counts_and_models_are_told_apart():
         ngramx.load("counts")
     with pytest.raises(ngramx.ModelError, match="a model file, not a counts file"):
         ngramx.Counts.load("model")
+
+
+def test_counts_hold_any_query():
+    queries = {"a\0b": 2, "\ufeff": 1, "12 34": 3}
+    ngramx.count(queries, tokenizer="verbatim", output="all.ngc")
+    assert dict(ngramx.count("all.ngc")) == queries

@@ -10,9 +10,7 @@ import corpora
 import ngramx
 import pytest
 from hypothesis import given
-from running import PATIENCE, files, python, saved, write
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and limits")
+from running import PATIENCE, files, flipped, posix_only, python, saved, write
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +19,6 @@ def content(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.ngx"
     ngramx.train([*corpora.zipf_log(1, 30, 40), ("w0 w1 w2", 2**40)], 3, output=path)
     return path.read_bytes()
-
-
-def flipped(content, bit):
-    damaged = bytearray(content)
-    damaged[bit // 8] ^= 1 << bit % 8
-    return damaged
 
 
 @given(corpora.logs, corpora.options(), corpora.probes)
@@ -138,12 +130,22 @@ def test_a_newer_file_asks_for_an_upgrade(content, lazy):
     [
         (b"", "empty"),
         (b"red shoes\n" * 20, "not an ngramx model"),
-        (b"mmap lm http://kheafield.com/code format version 5\n", "KenLM binary"),
     ],
 )
 def test_other_files_are_told_apart(other, cause):
     with pytest.raises(ngramx.ModelError, match=f"other: .*{cause}"):
         ngramx.load(write("other", other))
+
+
+@pytest.mark.parametrize(
+    ("name", "rest"), [("other", b""), ("model.arpa", bytes(101))], ids=["header", "padded"]
+)
+def test_a_kenlm_binary_says_what_it_is_and_what_to_do(name, rest):
+    path = write(name, b"mmap lm http://kheafield.com/code format version 5\n" + rest)
+    with pytest.raises(
+        ngramx.ModelError, match=f"{name}: .*KenLM binary.*ARPA file that it was built from"
+    ):
+        ngramx.load(path)
 
 
 def test_a_missing_model_stays_an_os_error():

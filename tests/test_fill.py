@@ -6,21 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import corpora
 import ngramx
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import Oracle, tokenize
+from oracle import Oracle, assert_is_top, tokenize
 from running import python
-
-
-def assert_is_top(fills, scores, k, tolerance):
-    """Words may swap places only where their true scores are within the tolerance."""
-    assert len({fill.word for fill in fills}) == len(fills) == min(k, len(scores))
-    found = [fill.score for fill in fills]
-    assert found == sorted(found, reverse=True)
-    for expected in [scores[fill.word] for fill in fills], sorted(scores.values())[::-1][:k]:
-        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
 
 
 @given(corpora.logs, corpora.options(), corpora.probes, corpora.probes, st.integers(0, 12))
@@ -30,7 +20,7 @@ def test_fill_equals_brute_force_with_the_oracle(log, options, left, right, k):
     gaps = [(" ".join(seen[:at]), " ".join(seen[at + 1 :])) for at in range(len(seen))]
     for before, after in [(left, right), *gaps]:
         fills = model.fill(f"{before} * {after}", k)
-        assert_is_top(fills, oracle.fill(before, after), k, 2e-5)
+        assert_is_top(fills, oracle.fill(before, after), k, 2e-5, by="word")
         for fill in fills:
             completed = tokenize(f"{before} {fill.word} {after}", options["tokenizer"])
             assert (fill.text, fill.words) == (" ".join(completed), (fill.word,))
@@ -72,7 +62,7 @@ def test_fill_equals_brute_force_over_a_large_vocabulary(seed, vocabulary, size,
         scores = model.score_batch([f"{left} {word} {right}" for word in words], threads=1)
         scores = dict(zip(words, scores.tolist(), strict=True))
         for k in 1, 3, 10, 100:
-            assert_is_top(model.fill(f"{left} * {right}", k), scores, k, 1e-6)
+            assert_is_top(model.fill(f"{left} * {right}", k), scores, k, 1e-6, by="word")
 
 
 def test_a_k_beyond_the_vocabulary_gives_every_word_but_the_markers():

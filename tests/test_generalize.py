@@ -12,6 +12,7 @@ import ngramx.kenlm
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from oracle import assert_are_shares, check_sampling
 from running import command, saved, write
 
 LOG = corpora.topical_log(1, 4500)
@@ -128,6 +129,16 @@ def test_every_word_can_be_reached_and_probabilities_sum_to_one(model):
         model.fill("* *", probabilities=True)
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    ["*", "... * of place1", "cue1x0 a b item1* ...", "f place0 " * 6 + "* a b " + "c d " * 4],
+)
+def test_probabilities_are_shares_of_every_texts_score(model, pattern):
+    fills = model.fill(pattern, 10**6, probabilities=True)
+    edges = {"bos": not pattern.startswith("..."), "eos": not pattern.endswith("...")}
+    assert_are_shares(fills, {fill.text: model.score(fill.text, **edges) for fill in fills})
+
+
 def test_complete_and_reorder_use_the_mixture(model):
     fills = model.complete("cue1x0 a")
     scores = [model.score(fill.text) for fill in fills]
@@ -138,7 +149,7 @@ def test_complete_and_reorder_use_the_mixture(model):
     assert best[0].probability == pytest.approx(10 ** orders.max() / (10**orders).sum())
 
 
-@pytest.mark.parametrize("temperature", [1.0, 0.7, 1.5])
+@pytest.mark.parametrize("temperature", [1.0, 0.7, 1.5, 4.0])
 def test_samples_follow_the_mixture(model, temperature):
     n, expected = 20_000, model.distribution("cue1x39 a b") ** (1 / temperature)
     expected[0] = 0
@@ -147,6 +158,7 @@ def test_samples_follow_the_mixture(model, temperature):
     drawn = Counter([*query.split(), "</s>"][3] for query in queries)
     found = np.array([drawn[word] for word in model.vocab])
     assert (abs(found - expected) <= 5 * np.sqrt(expected) + 3).all()
+    check_sampling(model, "", temperature)
 
 
 def test_classes_are_the_kinds_of_word(model):

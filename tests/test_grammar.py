@@ -280,5 +280,8 @@ def test_frames_as_a_spreadsheet_saves_them():
     text = '"Said"\t"clause"\t1,200\t\r\n  \r\n ｔook \tobject\t30.0\r\nran\t\r\n'
     rows = [("said", "clause", 1200), ("took", "object", 30), ("ran", "", 1)]
     assert list(listed_frames(write("pairs.tsv", text))) == rows
+    assert list(listed_frames(write("pairs.tsv", "Word\tFrame\tCount\n" + text))) == rows
+    with pytest.raises(InputError, match=r"line 1.*title"):
+        list(listed_frames(write("pairs.tsv", "Verb report\t\t\n" + text)))
     with pytest.raises(InputError, match=r"line 5.*totals"):
         list(listed_frames(write("pairs.tsv", text + "Total\t\t1231\n")))

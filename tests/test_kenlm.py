@@ -1,14 +1,12 @@
-"""Where ngramx differs from KenLM on purpose, and the ARPA files that they share."""
+"""Where ngramx differs from KenLM on purpose."""
 
 import math
 from itertools import permutations
-from pathlib import Path
 
 import corpora
 import ngramx
 import pytest
-from hypothesis import given
-from oracle import BOS, EOS, FALLBACK, Oracle
+from oracle import FALLBACK, Oracle
 from running import saved, write
 
 
@@ -85,60 +83,3 @@ def test_a_long_score_is_summed_in_doubles(demo):
 
 def test_text_after_a_nul_is_scored(demo):
     assert demo.score("download \0 without sms") == demo.score("download unseen without sms")
-
-
-def read_arpa(model):
-    """Checks the layout that other tools depend on, and returns each n-gram's numbers."""
-    model.to_arpa("model.arpa")
-    header, *sections, end = Path("model.arpa").read_bytes().decode().split("\n\n")
-    sizes = model.info["ngrams"]
-    assert header.split("\n") == ["\\data\\", *(f"ngram {n}={s}" for n, s in enumerate(sizes, 1))]
-    assert (len(sections), end) == (model.order, "\\end\\\n")
-    entries = {}
-    for n, section in enumerate(sections, 1):
-        title, *lines = section.split("\n")
-        assert (title, len(lines)) == (f"\\{n}-grams:", sizes[n - 1])
-        for line in lines:
-            score, words, *backoff = line.split("\t")
-            assert (len(words.split(" ")), len(backoff)) == (n, int(n < model.order))
-            entries[tuple(words.split(" "))] = [float(score), *map(float, backoff)]
-    return entries
-
-
-@given(corpora.logs, corpora.options(corpora.smoothed))
-def test_arpa_has_the_usual_layout_and_the_oracles_numbers(log, options):
-    entries, oracle = read_arpa(ngramx.train(log, **options)), Oracle(log, **options)
-    estimate = oracle.estimate
-    assert entries.keys() == oracle.counts.keys()
-    for gram, (score, *backoff) in entries.items():
-        expected = -99 if gram == (BOS,) else math.log10(oracle.probability(gram[:-1], gram[-1]))
-        assert score == pytest.approx(expected, abs=1e-5)
-        if backoff:
-            freed = (
-                1 if gram[-1] == EOS else estimate.freed.get(gram, 1) / estimate.total.get(gram, 1)
-            )
-            assert backoff[0] == pytest.approx(math.log10(freed), abs=1e-5)
-
-
-def test_arpa_does_not_depend_on_threads():
-    model = ngramx.train(corpora.zipf_log(1, 3000, 20_000), 3)
-    model.to_arpa("one.arpa", threads=1)
-    model.to_arpa("three.arpa", threads=3)
-    assert Path("one.arpa").read_bytes() == Path("three.arpa").read_bytes()
-
-
-@pytest.mark.parametrize("order", range(2, 7))
-@pytest.mark.parametrize("options", [{}, {"prune": [0, 1]}, {"max_vocab": 100}], ids=str)
-def test_kenlm_reads_our_arpa_and_gives_our_scores(order, options):
-    kenlm = pytest.importorskip("kenlm")
-    log = [*corpora.zipf_log(order, 500, 2000), ("скачать без регистрации", 50)]
-    model = ngramx.train(log, order, **options)
-    model.to_arpa("model.arpa")
-    theirs = kenlm.Model("model.arpa")
-    assert theirs.order == order
-    for text, _ in log[::20] + corpora.zipf_log(0, 600, 100):
-        for edges in {}, {"bos": False, "eos": False}:
-            scores, lengths, oovs = zip(*theirs.full_scores(text, **edges), strict=True)
-            ours = model.explain(text, **edges)
-            assert scores == pytest.approx([token.score for token in ours], abs=1e-5)
-            assert list(zip(lengths, oovs, strict=True)) == [(t.length, t.oov) for t in ours]

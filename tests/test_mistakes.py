@@ -1,22 +1,19 @@
 """Easy mistakes give the right model or a clear error, and never a wrong model."""
 
 import csv
-import gc
 import gzip
-import signal
-import sys
 from pathlib import Path
 
 import ngramx
 import pytest
-from running import command, write
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and timers")
+from running import command, files, posix_only, read, write
 
 
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
+        ("a b\t5\nc\t1\n", "counts-last"),
+        ("      5 a b\n      1 c\n", "counts-first"),
         ("500\tdownload without sms\n7\tred shoes\n9\tboots\n", "counts-first"),
         ("9000000 facebook\n9500000 youtube\n8000000 mail\n", "counts-first"),
         ("900 facebook\n40 youtube\n40 mail\n3 red shoes\n", "counts-first"),
@@ -26,13 +23,19 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX lin
     ],
 )
 def test_numbers_beside_queries_are_not_taken_as_words(text, advice):
-    with pytest.raises(ngramx.InputError, match=f"log.txt .*{advice}"):
-        ngramx.count(write("log.txt", text))
+    for call in ngramx.count, ngramx.train:
+        with pytest.raises(ngramx.InputError, match=f"log.txt .*{advice}"):
+            call(write("log.txt", text))
+    model = ngramx.train("log.txt", format="lines")
+    assert all(word in model for word in text.split())
     assert len(ngramx.count("log.txt", format="lines")) == text.count("\n")
 
 
-def test_queries_may_start_with_numbers():
-    assert len(ngramx.count(write("log.txt", "2024 tax\n10 main st\n401 k\n7 wonders\n"))) == 4
+@pytest.mark.parametrize(
+    "text", ["2024 taxes\n7 wonders\n", "2024 tax\n10 main st\n401 k\n7 wonders\n"]
+)
+def test_queries_may_start_with_numbers(text):
+    assert read(write("log.txt", text)) == dict.fromkeys(text.splitlines(), 1)
 
 
 def test_a_third_column_is_not_part_of_the_query():
@@ -98,38 +101,40 @@ def test_a_list_of_names_is_not_taken_as_queries(names):
         ngramx.train(names)
 
 
-def test_counts_hold_any_query():
-    queries = {"a\0b": 2, "\ufeff": 1, "12 34": 3}
-    ngramx.count(queries, tokenizer="verbatim", output="all.ngc")
-    assert dict(ngramx.count("all.ngc")) == queries
-
-
-def test_a_marker_counts_only_at_its_own_edge():
-    model = ngramx.train({"red shoes": 3, "dark red boots": 2})
-    phrases = ["red", "<S> red", "</s> red", "red <s>", "red </S>", "boots </S>", "<s> </s>"]
-    assert list(map(model.count, phrases)) == [5, 3, 0, 0, 0, 2, 0]
-    assert "</s> red" not in model
-
-
-@posix_only
-def test_a_signal_stops_a_listing_of_ngrams():
-    def interrupt(*_):
-        raise InterruptedError
-
-    ngrams, rows = ngramx.train(f"a {i} b {i}" for i in range(100_000)).ngrams(3), []
-    previous = signal.signal(signal.SIGALRM, interrupt)
-    # An exception is lost if it is raised in one of Hypothesis's callbacks from the collector.
-    gc.disable()
-    try:
-        with pytest.raises(InterruptedError):
-            signal.setitimer(signal.ITIMER_REAL, 0.001)
-            rows.extend(ngrams)
-    finally:
-        gc.enable()
-        signal.signal(signal.SIGALRM, previous)
-    assert len(rows) < len(ngrams)
-
-
 def test_an_unset_shell_variable_is_not_the_current_folder():
     write("log.txt", "red shoes\n")
     assert "invalid path" in command("count", "", "-o", "x.ngc", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["m.arpa", "M.ARPA.gz", "m.lm"])
+def test_a_binary_is_never_written_under_an_arpa_name(demo, name):
+    for write_it in (
+        lambda: ngramx.train(["a"], output=name),
+        lambda: ngramx.count(["a"], output=name),
+        lambda: ngramx.count(["a"]).save(name),
+        lambda: ngramx.mix([demo], output=name),
+        lambda: demo.prune(1e-5, output=name),
+        lambda: demo.plain(output=name),
+        lambda: demo.save(name),
+    ):
+        with pytest.raises(ngramx.OptionError, match="to_arpa"):
+            write_it()
+    assert files() == []
+
+
+def test_kenlms_habits_are_told_what_to_write_instead(demo):
+    with pytest.raises(ngramx.OptionError, match=r"load.*ngramx\.kenlm"):
+        ngramx.Model("m.arpa")
+    with pytest.raises(FileNotFoundError, match="put queries in a list"):
+        demo.perplexity("new york city")
+    assert "--order 5" in command("train", "-o", 5, stdin="a", status=1).stderr
+    assert "commas" in command("train", "-o", "m.ngx", "--prune", 0, 0, 1, status=2).stderr
+    demo.to_arpa("m.arpa")
+    command("convert", "m.arpa", "-o", "m.arpa.bin")
+    assert Path("m.arpa.bin").read_bytes().startswith(b"\x89NGX")
+
+
+def test_score_keeps_a_line_for_each_that_it_passes_over(demo):
+    demo.save("m.ngx")
+    lines = command("score", "m.ngx", "--skip-bad-bytes", stdin=b"a\n\xff\nb\n").stdout.splitlines()
+    assert lines == [f"{demo.score('a')}\ta", "NaN\t", f"{demo.score('b')}\tb"]

@@ -7,12 +7,18 @@ from pathlib import Path
 import corpora
 import ngramx
 import pytest
+from corpora import search_logs
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from oracle import BOS, EOS, UNK, BackoffOracle, Oracle
-from running import command, saved, write
-from test_kenlm import read_arpa
-from test_search import check_large_patterns, logs
+from oracle import (
+    BOS,
+    EOS,
+    UNK,
+    BackoffOracle,
+    Oracle,
+    check_large_patterns,
+)
+from running import command, read_arpa, saved, write
 
 distributions = st.sampled_from(["kneser-ney", "witten-bell", "mle"])
 
@@ -20,7 +26,7 @@ distributions = st.sampled_from(["kneser-ney", "witten-bell", "mle"])
 @st.composite
 def members(draw, smoothings=distributions):
     options = draw(corpora.options(smoothings)) | {"tokenizer": "query"}
-    return draw(logs), options | {"order": min(options["order"], 6)}
+    return draw(search_logs), options | {"order": min(options["order"], 6)}
 
 
 def grams_of(model):

@@ -1,6 +1,10 @@
 """The smaller parts of a model's interface."""
 
+import gc
 import math
+import signal
+from _thread import interrupt_main
+from itertools import chain, islice
 
 import ngramx
 import numpy as np
@@ -98,3 +102,29 @@ def test_fill_table_has_a_row_for_each_fill(demo, threads):
     assert [tuple(row.values()) for row in table.to_arrow().to_pylist()] == expected
     assert len(table) == len(expected)
     assert demo.fill_table([]).to_arrow().column_names == ["row", "rank", "word", "score", "text"]
+
+
+def test_a_marker_counts_only_at_its_own_edge():
+    model = ngramx.train({"red shoes": 3, "dark red boots": 2})
+    phrases = ["red", "<S> red", "</s> red", "red <s>", "red </S>", "boots </S>", "<s> </s>"]
+    assert list(map(model.count, phrases)) == [5, 3, 0, 0, 0, 2, 0]
+    assert "</s> red" not in model
+
+
+def test_a_signal_stops_a_listing_of_ngrams():
+    def interrupt(*_):
+        raise InterruptedError
+
+    ngrams, rows = ngramx.train(f"a {i} b {i}" for i in range(100_000)).ngrams(3), []
+    # The signal comes after ten rows. No bytecode runs here, so only the listing can notice it.
+    listing, signalling = iter(ngrams), filter(None, map(interrupt_main, [signal.SIGINT]))
+    previous = signal.signal(signal.SIGINT, interrupt)
+    # An exception is lost if it is raised in one of Hypothesis's callbacks from the collector.
+    gc.disable()
+    try:
+        with pytest.raises(InterruptedError):
+            rows.extend(chain(islice(listing, 10), signalling, listing))
+    finally:
+        gc.enable()
+        signal.signal(signal.SIGINT, previous)
+    assert 10 <= len(rows) < len(ngrams)

@@ -8,12 +8,22 @@ import corpora
 import ngramx
 import numpy as np
 import pytest
+from corpora import SEARCH_WORDS, search_logs
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import BOS, EOS, MARKERS, UNK, Oracle, log10
-from test_search import WORDS, assert_are_shares, assert_is_top, logs
+from oracle import (
+    BOS,
+    MARKERS,
+    UNK,
+    Oracle,
+    assert_are_shares,
+    assert_fits,
+    assert_is_top,
+    check_sampling,
+    log10,
+)
 
-contexts = st.lists(st.sampled_from([*WORDS * 3, "unseen"]), max_size=5)
+contexts = st.lists(st.sampled_from([*SEARCH_WORDS * 3, "unseen"]), max_size=5)
 
 
 def probabilities(oracle, words, bos=True):
@@ -22,7 +32,7 @@ def probabilities(oracle, words, bos=True):
     return {word: oracle.probability(history, word) for word in oracle.vocab - {BOS}}
 
 
-@given(logs, corpora.options(), contexts, st.booleans(), st.integers(0, 6))
+@given(search_logs, corpora.options(), contexts, st.booleans(), st.integers(0, 6))
 def test_predict_and_distribution_equal_the_oracle(log, options, words, bos, k):
     model, oracle = ngramx.train(log, **options), Oracle(log, **options)
     expected = probabilities(oracle, words, bos)
@@ -55,28 +65,6 @@ def test_predict_is_the_top_of_a_large_distribution(smoothing):
         )
 
 
-def assert_fits(drawn, expected):
-    """A chi-squared test at five sigma, with the rare outcomes pooled."""
-    total, statistic, cells, pooled = sum(drawn.values()), 0, 0, [0, 0]
-    assert all(expected.get(outcome, 0) > 0 for outcome in drawn)
-    for outcome, share in sorted(expected.items()):
-        pooled = [pooled[0] + drawn[outcome], pooled[1] + total * share]
-        if pooled[1] >= 20:
-            statistic += (pooled[0] - pooled[1]) ** 2 / pooled[1]
-            cells, pooled = cells + 1, [0, 0]
-    assert statistic < cells + 5 * math.sqrt(2 * cells) + 5
-
-
-def check_sampling(model, prefix, temperature):
-    weights = dict(zip(model.vocab, model.distribution(prefix) ** (1 / temperature), strict=True))
-    for never in [UNK, BOS] + [EOS] * (not prefix):
-        del weights[never]
-    total = sum(weights.values())
-    expected = {f"{prefix} {w}".removesuffix(EOS).strip(): p / total for w, p in weights.items()}
-    drawn = model.sample(20_000, seed=1, prefix=prefix, temperature=temperature, max_words=1)
-    assert_fits(Counter(drawn), expected)
-
-
 @pytest.mark.parametrize("temperature", [0.3, 1, 2.5])
 @pytest.mark.parametrize("smoothing", ["kneser-ney", "witten-bell", "mle"])
 def test_sampled_words_follow_the_distribution(smoothing, temperature):
@@ -106,13 +94,13 @@ def test_a_seed_gives_the_same_queries_whatever_n_is(demo):
 
 
 def test_a_tiny_temperature_takes_the_likeliest_word(demo):
-    assert set(demo.sample(5, prefix="download without", temperature=1e-300)) == {
+    assert set(demo.sample(5, seed=1, prefix="download without", temperature=1e-300)) == {
         "download without registration"
     }
 
 
 def test_a_model_that_has_only_unknown_words_ends_at_once():
-    assert ngramx.train(["<unk>"], smoothing="mle").sample(2) == ["", ""]
+    assert ngramx.train(["<unk>"], smoothing="mle").sample(2, seed=1) == ["", ""]
 
 
 @pytest.mark.parametrize(
@@ -164,7 +152,11 @@ def best_completions(oracle, prefix, bar):
 
 
 @given(
-    logs, corpora.options(), contexts, st.sampled_from(["", "a", "ab", "b", "x"]), st.integers(1, 8)
+    search_logs,
+    corpora.options(),
+    contexts,
+    st.sampled_from(["", "a", "ab", "b", "x"]),
+    st.integers(1, 8),
 )
 def test_complete_equals_brute_force(log, options, words, partial, k):
     options |= {"weights": "log", "smoothing": options["smoothing"].replace("mle", "kneser-ney")}
@@ -198,9 +190,9 @@ def test_complete_without_smoothing_gives_only_what_was_seen():
 
 
 @given(
-    logs,
+    search_logs,
     corpora.options(),
-    st.lists(st.sampled_from([*WORDS, "x", "y"]), min_size=1, max_size=5),
+    st.lists(st.sampled_from([*SEARCH_WORDS, "x", "y"]), min_size=1, max_size=5),
     st.integers(1, 30),
 )
 def test_reorder_equals_brute_force(log, options, words, k):

@@ -1,3 +1,5 @@
+"""The syntax of patterns: what is literal, and where a bad one goes wrong."""
+
 import pickle
 
 import corpora

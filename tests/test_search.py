@@ -1,107 +1,29 @@
 """Every form of pattern gives what brute force gives."""
 
-import fnmatch
-import itertools
-import math
 import random
 
 import corpora
 import ngramx
-import numpy as np
 import pytest
+from corpora import SEARCH_WORDS, patterns, search_logs
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import MARKERS, Oracle
-
-WORDS = ["a", "b", "ab", "ba", "c"]
-RANGES = {"*": [1], "*{1,2}": [1, 2], "*{0,1}": [0, 1], "*{2}": [2], "*{1,3}": [1, 2, 3]}
-SHAPES = ["a*", "*a", "*b*", "a|c", "b|unseen", "a*|*a", "z*", "x|y|x"]
-
-queries = st.lists(st.sampled_from([*WORDS * 4, "<unk>"]), min_size=1, max_size=6).map(" ".join)
-logs = st.lists(st.tuples(queries, st.sampled_from([1, 1, 2, 3, 5, 1000])), min_size=1, max_size=20)
-
-
-def is_gap(item):
-    return item in RANGES or item in SHAPES
-
-
-items = st.lists(st.sampled_from([*WORDS * 3, "unseen", "*", "*", *RANGES, *SHAPES]), max_size=6)
-patterns = items.filter(
-    lambda items: 0 < sum(max(RANGES.get(it, [is_gap(it)])) for it in items) < 5
+from oracle import (
+    Oracle,
+    assert_are_shares,
+    assert_is_top,
+    check_large_patterns,
+    check_pattern,
+    texts_of,
 )
 
 
-def texts_of(items, vocabulary):
-    """Every text that the items give, each once."""
-
-    def choices(item):
-        if item in RANGES:
-            return [w for n in RANGES[item] for w in itertools.product(vocabulary, repeat=n)]
-        if "*" in item or "|" in item:
-            shapes = item.split("|")
-            named = {shape for shape in shapes if "*" not in shape}
-            return [
-                (w,)
-                for w in {*vocabulary, *named}
-                if any(fnmatch.fnmatchcase(w, s) for s in shapes)
-            ]
-        return [(item,)]
-
-    return {" ".join(sum(parts, ())) for parts in itertools.product(*map(choices, items))}
-
-
-def assert_is_top(fills, scores, k, tolerance=2e-5):
-    """Texts may swap places only where their true scores are within the tolerance."""
-    scores = {text: score for text, score in scores.items() if score > -math.inf}
-    assert len({fill.text for fill in fills}) == len(fills) == min(k, len(scores))
-    found = [fill.score for fill in fills]
-    assert found == sorted(found, reverse=True)
-    for expected in [scores[fill.text] for fill in fills], sorted(scores.values())[::-1][:k]:
-        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
-
-
-def assert_are_shares(fills, scores):
-    total = math.fsum(10**score for score in scores.values())
-    expected = [10 ** scores[fill.text] / total for fill in fills]
-    np.testing.assert_allclose([fill.probability for fill in fills], expected, rtol=1e-4)
-
-
-def check_pattern(model, oracle, items, bos, eos, k):
-    """Scores every text that the items give. Returns the pattern, the scores and the fills."""
-    texts = texts_of(items, sorted(oracle.vocab - set(MARKERS)))
-    scores = {text: oracle.score_words(text.split(), bos=bos, eos=eos) for text in texts}
-    pattern = " ".join(["..."] * (not bos) + items + ["…"] * (not eos))
-    assert_is_top(model.fill(pattern, k), scores, k)
-    fills = model.fill(pattern, k, probabilities=True)
-    assert_is_top(fills, scores, k)
-    assert_are_shares(fills, scores)
-    return pattern, scores, fills
-
-
 @settings(max_examples=settings().max_examples * 4)
-@given(logs, corpora.options(), patterns, st.booleans(), st.booleans(), st.integers(1, 30))
+@given(search_logs, corpora.options(), patterns, st.booleans(), st.booleans(), st.integers(1, 30))
 def test_any_pattern_equals_brute_force(log, options, items, bos, eos, k):
     model, oracle = ngramx.train(log, **options), Oracle(log, **options)
     pattern, scores, _ = check_pattern(model, oracle, items, bos, eos, k)
     assert_is_top(model.fill(pattern, k, beam=1000), scores, k)
-
-
-def check_large_patterns(model, log, forms, rng, count):
-    """Puts the forms into queries, as seen and shuffled, and scores every text that they give."""
-    for text, _ in rng.sample(log, count):
-        items = text.split()
-        if rng.random() < 0.3:
-            items = rng.sample([*items, "unseen"], len(items))
-        items += ["w0"] * (len(forms) - len(items))
-        for at, form in zip(rng.sample(range(len(items)), len(forms)), forms, strict=True):
-            items[at] = form
-        texts, eos = list(texts_of(items, model.vocab[3:])), rng.random() < 0.7
-        scores = dict(zip(texts, model.score_batch(texts, eos=eos).tolist(), strict=True))
-        pattern = " ".join(items) + " ..." * (not eos)
-        assert_is_top(model.fill(pattern, 1), scores, 1)
-        fills = model.fill(pattern, 20, probabilities=True)
-        assert_is_top(fills, scores, 20)
-        assert_are_shares(fills, scores)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +46,26 @@ def check_large_patterns(model, log, forms, rng, count):
 def test_several_gaps_equal_brute_force_over_a_large_vocabulary(vocabulary, forms, options):
     log = corpora.zipf_log(vocabulary, vocabulary, 1500)
     check_large_patterns(ngramx.train(log, **options), log, forms, random.Random(1), 25)
+
+
+@pytest.mark.parametrize("form", ["*", "w1*", "w17*", "*7", "*17*", "w*2*0", "w2|w30|w700"])
+@pytest.mark.parametrize(
+    ("options", "threshold"),
+    [
+        ({"order": 2}, None),
+        ({"order": 5}, None),
+        ({"order": 5, "prune": [0, 1, 2], "max_vocab": 900}, None),
+        ({"order": 3, "smoothing": "mle"}, None),
+        ({"order": 4}, 1e-5),
+    ],
+    ids=str,
+)
+def test_one_gap_equals_brute_force_over_a_large_vocabulary(form, options, threshold):
+    """The sets are sparse and dense, and the lists are long enough for their sums to be kept."""
+    log = corpora.zipf_log(1, 3000, 8000)
+    model = ngramx.train(log, **options)
+    model = model.prune(threshold) if threshold else model
+    check_large_patterns(model, log, [form], random.Random(1), 40)
 
 
 @pytest.mark.parametrize("options", [{"order": 3}, {"order": 5, "prune": [1, 1, 2]}], ids=str)
@@ -227,9 +169,9 @@ def test_evidence_tells_an_attested_phrase_from_a_guess():
     assert not model.fill("unseen words red * sale")[0].attested
 
 
-@given(logs, corpora.options(), patterns)
+@given(search_logs, corpora.options(), patterns)
 def test_evidence_and_counts_are_the_oracles(log, options, items):
-    items = [item if item in WORDS else "*" for item in items][:4]
+    items = [item if item in SEARCH_WORDS else "*" for item in items][:4]
     model, oracle = ngramx.train(log, **options), Oracle(log, **options)
     places = [at + 1 for at, item in enumerate(items) if item == "*"]
     for fill in model.fill(" ".join(items)) if places else []:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import ngramx
 import pytest
-from running import python, saved, script, write
+from running import flipped, python, saved, script, write
 
 
 def test_a_saved_model_pickles_by_name(demo):
@@ -43,9 +43,8 @@ def test_a_pickle_never_opens_the_model_that_replaced_its_own(lazy):
 
 def test_unpickling_checks_the_file(demo):
     demo.save("model.ngx")
-    content, damaged = pickle.dumps(ngramx.load("model.ngx")), bytearray(saved(demo))
-    damaged[5000] ^= 1
-    write("other.ngx", damaged).replace("model.ngx")
+    content = pickle.dumps(ngramx.load("model.ngx"))
+    write("other.ngx", flipped(saved(demo), 8 * 5000)).replace("model.ngx")
     with pytest.raises(ngramx.ModelError, match="checksum"):
         pickle.loads(content)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import ngramx
 import numpy as np
 import pytest
-from running import files, python, saved, write
+from running import files, python, read, saved, skipped, write
 
 QUERIES = ["red shoes", "скачать без смс", "red shoes", "boots"]
 EXPECTED = Counter(QUERIES)
@@ -25,10 +25,6 @@ def zstd(data):
 
 
 COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd}
-
-
-def read(source, **options):
-    return dict(ngramx.count(source, **options))
 
 
 class Trickle(io.RawIOBase):
@@ -166,21 +162,6 @@ def test_files_with_counts(name, format, text, headers):
 
 
 @pytest.mark.parametrize(
-    ("text", "format"),
-    [("a b\t5\nc\t1\n", "counts-last"), ("      5 a b\n      1 c\n", "counts-first")],
-)
-def test_counts_in_a_txt_file_are_not_taken_for_words(text, format):
-    path = write("log.txt", text)
-    with pytest.raises(ngramx.InputError, match=f"log.txt.*{format}"):
-        ngramx.train(path)
-    assert "5" in ngramx.train(path, format="lines")
-
-
-def test_queries_that_start_with_numbers_are_not_taken_for_counts():
-    assert read(write("log.txt", "2024 taxes\n7 wonders\n")) == {"2024 taxes": 1, "7 wonders": 1}
-
-
-@pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("log.csv", '"lines"'),
@@ -196,9 +177,8 @@ def test_text_under_a_tables_name_is_refused_unless_called_lines(name, cause):
 
 
 def test_info_says_what_was_skipped():
-    info = ngramx.train([("a", 2), ("b", 0), "", None, " "]).info
-    skipped = {why: lines for why, lines in info["skipped"].items() if lines}
-    assert (info["queries"], skipped) == (2, {"empty": 3, "zero_count": 1})
+    model = ngramx.train([("a", 2), ("b", 0), "", None, " "])
+    assert (model.info["queries"], skipped(model)) == (2, {"empty": 3, "zero_count": 1})
 
 
 @pytest.mark.parametrize("before", [1, 100_000])

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import ngramx
 import pytest
-from corpora import zipf_log
+from corpora import parquet, zipf_log
+from running import ROOT, fenced
 
 if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
     pytest.skip("Spark needs Java 17, and there is no java here", allow_module_level=True)
@@ -159,3 +160,17 @@ def test_the_driver_can_fetch_more_than_its_heap_holds(spark):
     rows = heap // size + 500
     frame = spark.range(rows, numPartitions=40).selectExpr(f"binary(repeat('x', {size})) parcel")
     assert sum(map(len, ngramx.spark._frames.fetch(frame, "parcel"))) == rows * size
+
+
+def test_the_manuals_example(spark):
+    parquet("logs/part.parquet", query=["red shoes", "red boots"], hits=[9, 2])
+    names = {
+        "spark": spark,
+        "candidates": spark.createDataFrame([("red shoes",)], "query string"),
+        "templates": spark.createDataFrame([("red *",)], "pattern string"),
+    }
+    code = fenced((ROOT / "docs" / "spark.md").read_text(encoding="utf-8"), "py")
+    # The cluster resolves a relative path in the folder that it was started in.
+    exec(code.replace('"logs/"', repr(str(Path("logs").absolute()))), names)
+    assert names["scored"].first().score == ngramx.load("queries.ngx").score("red shoes")
+    assert names["filled"].first().fills[0].word == "shoes"

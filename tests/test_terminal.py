@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import ngramx
 import pytest
-from running import NGRAMX, PATIENCE, write
+from running import PATIENCE, started, write
 
 fcntl = pytest.importorskip("fcntl")
 termios = pytest.importorskip("termios")
@@ -22,12 +22,11 @@ def on_terminal(*arguments, is_typed=False):
     fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 40, 100, 0, 0))
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "PYTHONUTF8": "1"}
     streams = {"stdin": device if is_typed else subprocess.PIPE, "stdout": device, "stderr": device}
-    with subprocess.Popen([*NGRAMX, *arguments], env=environment, bufsize=0, **streams) as child:
+    with started(*arguments, env=environment, bufsize=0, **streams) as child:
         os.close(device)
         try:
             yield child, screen
         finally:
-            child.kill()
             os.close(screen)
 
 
@@ -93,7 +92,8 @@ def test_long_work_shows_its_stage_and_rate():
 
 def test_a_pipe_gets_no_progress():
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*NGRAMX, "train", "-o", "model.ngx"], bufsize=0, **pipes) as child:
+    with started("train", "-o", "model.ngx", bufsize=0, **pipes) as child:
+        # Slow enough that a terminal would have been shown progress.
         for _ in range(8):
             child.stdin.write(b"red shoes\n" * 10_000)
             time.sleep(0.2)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
-from . import _options, _taggers
+from . import _options
+from ._language.tags import Tagger, tagger
 from .classes import Contexts
 from .errors import OptionError
 
@@ -14,7 +15,7 @@ ConceptSpec = tuple[str, list[str], int | None]
 
 class Extras(NamedTuple):
     templates: list[str] | None
-    language: tuple[str, _taggers.Tagger] | None
+    language: tuple[str, Tagger] | None
     tags: list[tuple[str, list[str]]] | None
     concepts: list[ConceptSpec]
 
@@ -33,9 +34,7 @@ def extras(
         raise OptionError("language is a name: pass a mapping of words to their tags as tags")
     return Extras(
         templates,
-        None
-        if language is None
-        else (language, _taggers.tagger(_options.word("language", language))),
+        None if language is None else (language, tagger(_options.word("language", language))),
         None
         if tags is None
         else [(word, _readings(word, it)) for word, it in _items("tags", tags)],

@@ -57,6 +57,24 @@ def path_or_none(name: str, value: Any) -> Path | None:
     return None if value is None else path(name, value)
 
 
+def is_arpa_name(file: Path) -> bool:
+    return re.search(r"\.(arpa|lm)(\.(gz|bz2|xz|zstd?))?$", file.name.lower()) is not None
+
+
+def binary_output(name: str, value: Any) -> Path:
+    """A path to write a model or counts to. Other tools would take some names for ARPA text."""
+    if is_arpa_name(file := path(name, value)):
+        raise OptionError(
+            f"{file} is named as an ARPA file, and would not be one: save a model as .ngx, and "
+            "then use to_arpa, or ngramx convert"
+        )
+    return file
+
+
+def output(value: Any) -> Path | None:
+    return None if value is None else binary_output("output", value)
+
+
 def size(name: str, value: int | str | None) -> int | None:
     """Bytes from a number or from text: "8GB" counts in thousands, and "8GiB" in 1024s."""
     if not isinstance(value, str):

@@ -1,7 +1,8 @@
 """Drives a task that runs on the engine's threads: feeds it, watches it and stops it."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -62,7 +63,12 @@ def run(
     raise AssertionError("the task sent a parcel")
 
 
+def call(start: "Callable[[_native.Job], _native.Task[T]]", threads: int | None = None) -> T:
+    """The same for a task that needs no job but its own."""
+    job = _options.job(threads)
+    return run(job, start(job))
+
+
 def write_file(path: Path, content: bytes) -> None:
     """The file appears whole or not at all."""
-    job = _options.job()
-    run(job, _native.analysis.write_file(path, content, job))
+    call(partial(_native.write_file, path, content))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import overload
 
-from . import _display, _native, _options
+from . import _display, _native, _options, _tasks
 from .errors import OptionError
 
 _LEVELS = ("coarse", "middle", "fine")
@@ -74,3 +74,9 @@ class Classes(Sequence[tuple[str, ...]]):
 
     def _repr_html_(self) -> str:
         return _display.html(*_display.class_table(enumerate(self)), len(self))
+
+
+def induce(counts: _native.Counts, level: str, job: _native.Job) -> list[tuple[str, ...]]:
+    """One level of classes, without the rest of a generalised model."""
+    task = _native.induce_classes(counts, _LEVELS.index(level), job)
+    return list(map(tuple, _tasks.run(job, task)))

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native, _options, _tasks
 from ._options import FilePath
-from ._sources import CountsHandle, Source, Sources
-from ._tables.names import ColumnName, CountName
+from ._sources import CountsHandle, Reading, Source, Sources
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class Counts(CountsHandle):
@@ -28,13 +30,11 @@ class Counts(CountsHandle):
     @classmethod
     def load(cls, path: FilePath) -> "Counts":
         """Opens a counts file, and checks all of it."""
-        job = _options.job()
-        return cls(_tasks.run(job, _native.load_counts(_options.path("path", path), job)))
+        return cls(_tasks.call(partial(_native.load_counts, _options.path("path", path))))
 
     def save(self, path: FilePath) -> None:
         """Writes the counts. The file appears whole or not at all."""
-        job = _options.job()
-        _tasks.run(job, self._native.save(_options.path("path", path), job))
+        _tasks.call(partial(self._native.save, _options.binary_output("path", path)))
 
     @property
     def info(self) -> dict[str, Any]:
@@ -65,15 +65,11 @@ def count(
     source: Source,
     *,
     tokenizer: str | None = None,
-    text: ColumnName = None,
-    count: CountName = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad_bytes: bool = False,
     memory: int | str | None = None,
     temp_dir: FilePath | None = None,
     threads: int | None = None,
     output: FilePath | None = None,
+    **reading: "Unpack[Reading]",
 ) -> Counts:
     """Counts the distinct queries of a source. The options are those of `train`.
 
@@ -83,18 +79,10 @@ def count(
     >>> ngramx.train("monday.ngc").count("red shoes")
     2
     """
-    file: Path | None = _options.path_or_none("output", output)
-    job = _options.job(threads, memory, temp_dir, file)
-    sources = Sources(
-        source,
-        job,
-        format,
-        encoding,
-        file,
-        text=text,
-        count=count,
-        skip_bad_bytes=skip_bad_bytes,
-        may_update=True,
+    file, name = (
+        _options.output(output),
+        _options.word_or_none("tokenizer", tokenizer),
     )
-    task = _native.count(sources.specs, _options.word_or_none("tokenizer", tokenizer), file, job)
-    return Counts(_tasks.run(job, task, sources.pipes))
+    job = _options.job(threads, memory, temp_dir, file)
+    sources = Sources(source, job, reading, file, may_update=True)
+    return Counts(sources.run(partial(_native.count, name, file)))

@@ -2,13 +2,16 @@
 
 import json
 import math
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from . import _display, _native, _options, _tasks
-from ._sources import Source, Sources
-from ._tables.names import ColumnName, CountName
+from . import _display, _native, _options
+from ._sources import Reading, Source, Sources
 from .errors import OptionError
 from .model import Model
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _SIGMAS = 3
 
@@ -55,25 +58,13 @@ class Comparison(NamedTuple):
 
 
 def _run(
-    models: list[Model],
-    source: Source,
-    context: str,
-    threads: int | None,
-    text: ColumnName,
-    count: CountName,
-    format: str | None,
-    encoding: str | None,
-    skip_bad_bytes: bool,
+    models: list[Model], source: Source, context: str, threads: int | None, reading: Reading
 ) -> list[Accuracy]:
     if not all(isinstance(model, Model) for model in models):
         raise OptionError("expected a Model: open a file with load")
-    job = _options.job(threads)
-    sources = Sources(
-        source, job, format, encoding, text=text, count=count, skip_bad_bytes=skip_bad_bytes
-    )
     second, shown = next(iter(models[1:]), None), _options.word("context", context)
-    task = _native.evaluate(models[0], second, sources.specs, shown, job)
-    found = json.loads(_tasks.run(job, task, sources.pipes))
+    sources = Sources(source, _options.job(threads), reading)
+    found = json.loads(sources.run(partial(_native.evaluate, models[0], second, shown)))
     return [
         Accuracy._make(
             [
@@ -92,12 +83,8 @@ def evaluate(
     source: Source,
     *,
     context: str = "both",
-    text: ColumnName = None,
-    count: CountName = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad_bytes: bool = False,
     threads: int | None = None,
+    **reading: "Unpack[Reading]",
 ) -> Accuracy:
     """Hides each word of every query of two or more words, and has the model fill it.
 
@@ -110,7 +97,7 @@ def evaluate(
     >>> result.gaps, result.top1
     (5, 0.6)
     """
-    return _run([model], source, context, threads, text, count, format, encoding, skip_bad_bytes)[0]
+    return _run([model], source, context, threads, reading)[0]
 
 
 def compare(
@@ -119,20 +106,12 @@ def compare(
     source: Source,
     *,
     context: str = "both",
-    text: ColumnName = None,
-    count: CountName = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad_bytes: bool = False,
     threads: int | None = None,
+    **reading: "Unpack[Reading]",
 ) -> Comparison:
     """Says whether two models really differ, by a paired test on the gaps of `evaluate`.
 
     >>> ngramx.compare(ngramx.demo(), ngramx.demo(), ["how to tie a tie", "скачать без смс"]).differ
     False
     """
-    return Comparison(
-        *_run(
-            [first, second], source, context, threads, text, count, format, encoding, skip_bad_bytes
-        )
-    )
+    return Comparison(*_run([first, second], source, context, threads, reading))

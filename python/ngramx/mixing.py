@@ -1,13 +1,14 @@
 """Makes one model of several."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from . import _native, _options, _tasks
+from . import _native, _options
 from ._options import FilePath
 from ._sources import Source, Sources
 from .errors import OptionError
-from .model import Model
+from .model import Model, made
 
 
 def mix(
@@ -35,17 +36,15 @@ def mix(
     members = _listed("models", models)
     if not all(isinstance(model, Model) for model in members):
         raise OptionError("models must be a list of Model: open a file with load")
-    file = _options.path_or_none("output", output)
+    file = _options.output(output)
     if tune is not None and weights is not None:
         raise OptionError("give weights or tune, not both")
     if tune is not None:
-        job = _options.job(threads, output=file)
-        sources = Sources(tune, job, output=file)
-        weights = _tasks.run(job, _native.fit_weights(members, sources.specs, job), sources.pipes)
+        sources = Sources(tune, _options.job(threads, output=file), {}, file)
+        weights = sources.run(partial(_native.fit_weights, members))
     given = [1] * len(members) if weights is None else _listed("weights", weights)
     shares = [_options.number("each weight", weight) for weight in given]
-    job = _options.job(threads, output=file)
-    return Model._of(_tasks.run(job, _native.mix(members, shares, file, job)), file)
+    return made(partial(_native.mix, members, shares), file, threads)
 
 
 def _listed(name: str, items: Any) -> list[Any]:

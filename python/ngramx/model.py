@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _extras, _native, _options, _sharing, _tasks
 from ._options import FilePath
-from ._sources import ArrowData, Source, Sources, batch
-from ._tables.names import ColumnName, CountName
+from ._sources import ArrowData, Reading, Source, Sources, batch
 from .classes import Classes
 from .results import Explanation, Fills, FillTable, Ngrams, Perplexity, TokenScore, Vocabulary
 from .similarity import ContextOptions, Neighbours, cached_index
@@ -75,26 +74,14 @@ class Model(_native.Model):
         return Explanation(map(TokenScore._make, self._explain(text, bos, eos)))
 
     def perplexity(
-        self,
-        source: Source,
-        *,
-        text: ColumnName = None,
-        count: CountName = None,
-        format: str | None = None,
-        encoding: str | None = None,
-        skip_bad_bytes: bool = False,
-        threads: int | None = None,
+        self, source: Source, *, threads: int | None = None, **reading: "Unpack[Reading]"
     ) -> Perplexity:
-        """How well the model predicts a source, which is anything that `train` takes.
+        """How well the model predicts a source. That and the options are as in `train`.
 
         >>> ngramx.demo().perplexity(["download without xyzzy"]).oov
         1
         """
-        job = _options.job(threads)
-        sources = Sources(
-            source, job, format, encoding, text=text, count=count, skip_bad_bytes=skip_bad_bytes
-        )
-        return Perplexity(*_tasks.run(job, self._perplexity(sources.specs, job), sources.pipes))
+        return Perplexity(*Sources(source, _options.job(threads), reading).run(self._perplexity))
 
     def fill(
         self,
@@ -340,7 +327,7 @@ class Model(_native.Model):
             _options.whole_or_none("ngrams", ngrams),
             _options.size("size", size),
         )
-        return _made(partial(_native.prune, self, limits), output, threads)
+        return made(partial(_native.prune, self, limits), output, threads)
 
     def plain(self, *, output: FilePath | None = None) -> "Model":
         """A copy with the n-grams alone: nothing generalised, no tags and no concepts.
@@ -348,7 +335,7 @@ class Model(_native.Model):
         >>> ngramx.demo(generalize=True).plain().info == ngramx.demo().info
         True
         """
-        return _made(partial(_native.plain, self), output)
+        return made(partial(_native.plain, self), output)
 
     def with_concepts(
         self, concepts: _extras.Concepts, *, output: FilePath | None = None
@@ -359,7 +346,7 @@ class Model(_native.Model):
         >>> model.fill("download without *:@nuisances")[0].word
         'ads'
         """
-        return _made(partial(_native.with_concepts, self, _extras.concept_specs(concepts)), output)
+        return made(partial(_native.with_concepts, self, _extras.concept_specs(concepts)), output)
 
     @property
     def classes(self) -> Classes:
@@ -381,13 +368,11 @@ class Model(_native.Model):
 
     def save(self, path: FilePath) -> None:
         """Writes the model. The file appears whole or not at all."""
-        job = _options.job()
-        _tasks.run(job, self._save(_options.path("path", path), job))
+        _tasks.call(partial(self._save, _options.binary_output("path", path)))
 
     def to_arpa(self, path: FilePath, *, threads: int | None = None) -> None:
         """Writes the model as ARPA text, compressed if the name ends in .gz, .bz2, .xz or .zst."""
-        job = _options.job(threads)
-        _tasks.run(job, self._to_arpa(_options.path("path", path), job))
+        _tasks.call(partial(self._to_arpa, _options.path("path", path)), threads)
 
     @property
     def order(self) -> int:
@@ -439,12 +424,12 @@ def _asked(
     return k, bool(probabilities), beam, bool(generalize)
 
 
-def _made(
+def made(
     start: "Callable[[Path | None, _native.Job], _native.Task[_native.Model]]",
     output: FilePath | None,
     threads: int | None = None,
 ) -> Model:
-    file = _options.path_or_none("output", output)
+    file = _options.output(output)
     job = _options.job(threads, output=file)
     return Model._of(_tasks.run(job, start(file, job)), file)
 
@@ -469,11 +454,10 @@ def load(path: FilePath, *, lazy: bool = False, encoding: str | None = None) -> 
         return import_arpa(file, encoding)
     if lazy:
         return Model._of(_native.load_lazily(file), file, lazy=True)
-    job = _options.job()
-    return Model._of(_tasks.run(job, _native.load(file, job)), file)
+    return Model._of(_tasks.call(partial(_native.load, file)), file)
 
 
 def import_arpa(
     path: Path, encoding: str | None, output: Path | None = None, threads: int | None = None
 ) -> Model:
-    return _made(partial(_native.load_arpa, path, _options.encoding(encoding)), output, threads)
+    return made(partial(_native.load_arpa, path, _options.encoding(encoding)), output, threads)

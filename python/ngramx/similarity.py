@@ -6,17 +6,19 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
-from . import _native, _options, _taggers, _tasks
+from . import _native, _options, _tasks
+from ._language.lemmas import lemmatiser
 from ._optional import require
-from ._paths import expand
-from ._sources import CountsHandle, Source, Sources
-from ._tables.names import ColumnName, CountName
+from ._sources import CountsHandle, Reading, Source, Sources, expand
+from ._sources.options import check
 from .errors import InputError, OptionError
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from .model import Model
 
 Window = int | Literal["query"] | None
@@ -30,7 +32,7 @@ _MEASURES = ("jaccard", "cosine")
 _KEPT = 4
 
 
-class ContextOptions(TypedDict, total=False):
+class ContextOptions(Reading, total=False):
     """The options of `ContextIndex` that every use of one passes on."""
 
     window: Window
@@ -38,11 +40,6 @@ class ContextOptions(TypedDict, total=False):
     min_pair_count: int
     lemmas: Lemmas
     fold_numbers: bool
-    text: ColumnName
-    count: CountName
-    format: str | None
-    encoding: str | None
-    skip_bad_bytes: bool
     threads: int | None
 
 
@@ -94,12 +91,8 @@ class ContextIndex:
         min_pair_count: int = 1,
         lemmas: Lemmas = None,
         fold_numbers: bool = False,
-        text: ColumnName = None,
-        count: CountName = None,
-        format: str | None = None,
-        encoding: str | None = None,
-        skip_bad_bytes: bool = False,
         threads: int | None = None,
+        **reading: "Unpack[Reading]",
     ) -> None:
         if not isinstance(model, _native.Model):
             raise OptionError("expected a Model: open a file with load")
@@ -114,24 +107,18 @@ class ContextIndex:
         self._one_word = partial(_native.similarity.one_word, model.info["tokenizer"])
         self._lemma, self._fold_numbers = _lemmatiser(lemmas, self._one_word), bool(fold_numbers)
 
-        job = _options.job(threads)
+        check(reading)
+        read = partial(_native.similarity.read, model, words, is_query)
         if source is not None:
-            sources = Sources(
-                source, job, format, encoding, text=text, count=count, skip_bad_bytes=skip_bad_bytes
-            )
-            specs, pipes = sources.specs, sources.pipes
-        elif skip_bad_bytes or any(it is not None for it in (text, count, format, encoding)):
+            passages = Sources(source, _options.job(threads), reading).run(read)
+        elif reading.pop("skip_bad_bytes", False) or any(it is not None for it in reading.values()):
             raise OptionError("the options for reading a source were given without a source")
         else:
-            specs, pipes = None, []
-        passages = _tasks.run(
-            job, _native.similarity.read(model, specs, words, is_query, job), pipes
-        )
+            passages = _tasks.call(partial(read, None), threads)
         is_folded = lemmas is not None or fold_numbers
         folds = list(map(self._fold, passages.words())) if is_folded else None
-        job = _options.job(threads)
-        task = passages.index(folds, measure, self._min_count, min_pair_count, job)
-        self._native = _tasks.run(job, task)
+        index = partial(passages.index, folds, measure, self._min_count, min_pair_count)
+        self._native = _tasks.call(index, threads)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -210,7 +197,7 @@ def _lemmatiser(lemmas: Lemmas, one_word: Callable[[str], str | None]) -> Callab
     if lemmas is None:
         return str
     if not isinstance(lemmas, Mapping):
-        return _taggers.lemmatiser(lemmas)
+        return lemmatiser(lemmas)
     table = {}
     for form, lemma in lemmas.items():
         if not (isinstance(form, str) and isinstance(lemma, str) and lemma.split() == [lemma]):

@@ -1,12 +1,12 @@
 """Builds a model."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from . import _extras, _native, _options, _tasks
+from . import _extras, _native, _options
 from ._options import FilePath
-from ._sources import Source, Sources
-from ._tables.names import ColumnName, CountName
+from ._sources import ColumnName, CountName, Reading, Source, Sources
 from .model import Model
 
 
@@ -46,7 +46,8 @@ def train(
         prune: By order, the count at or below which an n-gram is dropped. The last repeats.
         max_vocab: Keeps the commonest words, and drops the n-grams with any other.
         generalize: Also learns classes and templates, which predict what was never seen. A list
-            chooses among `"classes"`, `"cooccurrence"`, `"skips"`, `"tags"` and `"phrases"`.
+            chooses among `"classes"`, `"cooccurrence"`, `"skips"`, `"topics"`, `"tags"` and
+            `"phrases"`.
         language: `"ru"` or `"en"`, to store each word's grammatical tags.
         tags: Words and their tags, such as `{"cats": "NOUN,plur"}`, over the language's.
         concepts: Named classes for patterns, each a list of words or `Contexts`.
@@ -68,15 +69,12 @@ def train(
     """
     settings = _options.settings(order, tokenizer, smoothing, weights, prune, max_vocab)
     extras = _extras.extras(generalize, language, tags, concepts)
-    file = _options.path_or_none("output", output)
-    job = _options.job(threads, memory, temp_dir, file)
-    sources = Sources(
-        source, job, format, encoding, file, text=text, count=count, skip_bad_bytes=skip_bad_bytes
+    file = _options.output(output)
+    reading = Reading(
+        text=text, count=count, format=format, encoding=encoding, skip_bad_bytes=skip_bad_bytes
     )
-    return Model._of(
-        _tasks.run(job, _native.train(sources.specs, settings, extras, file, job), sources.pipes),
-        file,
-    )
+    sources = Sources(source, _options.job(threads, memory, temp_dir, file), reading, file)
+    return Model._of(sources.run(partial(_native.train, settings, extras, file)), file)
 
 
 def demo(*, generalize: bool = False) -> Model:

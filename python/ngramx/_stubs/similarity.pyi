@@ -25,5 +25,5 @@ class Index:
 
 def one_word(tokenizer: str, text: str) -> str | None: ...
 def read(
-    model: Model, specs: list[SourceSpec] | None, words: int | None, whole_query: bool, job: Job
+    model: Model, words: int | None, whole_query: bool, specs: list[SourceSpec] | None, job: Job
 ) -> Task[Passages]: ...

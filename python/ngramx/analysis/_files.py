@@ -4,15 +4,16 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import _native, _options, _tasks
+from .. import _native, _options
 from .._sources import Source, Sources
+from .._sources.options import check
 from ..counts import Counts
 from ..errors import OptionError
 
-_READING = ("text", "count", "format", "encoding", "skip_bad_bytes")
 _NAMES = ("the log", "the other log")
 
 
@@ -25,9 +26,8 @@ def read(
     sources: Sequence[Source], options: dict[str, Any], output: Path | None = None
 ) -> list[Corpus]:
     """Counts one source or two, with one tokenizer. `options` are those of `count`."""
-    if unknown := set(options) - {*_READING, "tokenizer", "threads"}:
-        raise OptionError(f"unknown option {min(unknown)!r}")
-    reading = {name: options[name] for name in _READING if name in options}
+    reading: Any = {key: it for key, it in options.items() if key not in ("tokenizer", "threads")}
+    check(reading)
     tokenizer = _options.word_or_none("tokenizer", options.get("tokenizer"))
     if output is not None:
         _check_output(output, sources)
@@ -36,10 +36,8 @@ def read(
         if isinstance(source, Counts) and tokenizer in (None, source.info["tokenizer"]):
             counts = source
         else:
-            job = _options.job(options.get("threads"))
-            found = Sources(source, job, output=output, **reading)
-            task = _native.count(found.specs, tokenizer, None, job)
-            counts = Counts(_tasks.run(job, task, found.pipes))
+            found = Sources(source, _options.job(options.get("threads")), reading, output)
+            counts = Counts(found.run(partial(_native.count, tokenizer, None)))
         tokenizer, name = counts.info["tokenizer"], _name(source) or fallback
         corpora.append(Corpus(f"{name} (2)" if name in dict(corpora) else name, counts))
     return corpora

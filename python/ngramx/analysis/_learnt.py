@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from .. import grammar, vectors
+from .. import _options, grammar, vectors
 from .._display import label
+from ..classes import induce
 from ..counts import Counts
 from ..errors import InputError
 from ..model import Model
@@ -61,7 +62,12 @@ class Study:
 
     @cached_property
     def _model(self) -> Model:
-        return train(self._training, 3, generalize=["classes"], threads=self._threads)
+        return train(self._training, 3, threads=self._threads)
+
+    def _classes(self, *levels: str) -> list[tuple[str, ...]]:
+        """Of the first of these levels that the log is large enough for."""
+        found = (induce(self._training._native, it, _options.job(self._threads)) for it in levels)
+        return next(filter(None, found), [])
 
     def _listed(self, words: Iterable[str], most: int) -> str:
         shown = islice(filter(self._quotable.__contains__, words), most)
@@ -106,7 +112,7 @@ class Study:
             """Favours a class with several common words over one with a single very common one."""
             return sum(self._quotable.get(word, 0) for word in words[3:12])
 
-        found = sorted(self._model.classes, key=weight, reverse=True)
+        found = sorted(self._classes("middle", "fine"), key=weight, reverse=True)
         rows = [[len(words), listed] for words in found if (listed := self._listed(words, 6))]
         yield Card(
             "Induced classes",
@@ -148,11 +154,10 @@ class Study:
         return f"{{{listed}{', …' if len(rule.words) > 3 else ''}}}"
 
     def rules(self) -> Iterator[Card]:
-        classes = self._model.classes
         found = grammar.induce(
             self._training,
             seed=self._seed,
-            classes=list(classes.level("coarse") or classes) or False,
+            classes=self._classes("coarse", "middle", "fine") or False,
             seconds=self._seconds,
             threads=self._threads,
         )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from .._taggers import tagger
+from .._language.tags import tagger
 from ..errors import OptionError
 
 Language = str | Literal[False] | None

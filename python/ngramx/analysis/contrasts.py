@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _native, _options, _tasks
@@ -96,8 +97,8 @@ def compare(
     threads: int | None,
 ) -> Contrast:
     one, other = (train(corpus.counts, _LONGEST_PHRASE, threads=threads) for corpus in corpora)
-    (first, against), job = described, _options.job()
-    found = json.loads(_tasks.run(job, _native.analysis.shifts(one, other, k, min_count, job)))
+    first, against = described
+    found = json.loads(_tasks.call(partial(_native.analysis.shifts, one, other, k, min_count)))
 
     def shift(phrase: str, counts: list[int], score: float) -> Shift:
         ratio = (counts[0] or 0.5) / first.tokens / ((counts[1] or 0.5) / against.tokens)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +95,8 @@ def report(
 
 
 def _phrases(counts: Counts, min_count: int, threads: int | None) -> Frequencies:
-    model, job = train(counts, _PHRASE_WORDS, threads=threads), _options.job()
-    return _tasks.run(job, _native.analysis.phrases(model, _PHRASE_WORDS, _PHRASES, min_count, job))
+    model = train(counts, _PHRASE_WORDS, threads=threads)
+    return _tasks.call(partial(_native.analysis.phrases, model, _PHRASE_WORDS, _PHRASES, min_count))
 
 
 def _attempt(title: str, cards: Callable[[], Iterator[Card]]) -> list[Card]:

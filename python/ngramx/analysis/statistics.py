@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import linear_regression
 from typing import TYPE_CHECKING, Any
 
@@ -97,9 +98,9 @@ def describe(
     corpus: _files.Corpus, language: Language, min_count: int, *, lenient: bool = False
 ) -> Statistics:
     """If `lenient`, the tagger may be missing even for a language that was asked for."""
-    job, info = _options.job(), corpus.counts.info
+    info = corpus.counts.info
     census = json.loads(
-        _tasks.run(job, _native.analysis.census(corpus.counts._native, _QUERIES, job))
+        _tasks.call(partial(_native.analysis.census, corpus.counts._native, _QUERIES))
     )
     words, spectrum = census["words"], dict(census["spectrum"])
     tokens = _total(words)

@@ -90,10 +90,6 @@ def report(options: Namespace) -> None:
     analysis.report(options.sources, options.output, **flags.chosen(options, *names))
 
 
-def sizes(text: str) -> list[int]:
-    return [int(part) for part in flags.names(text)]
-
-
 def _add_describing(parser: Parser) -> None:
     add = parser.add_argument
     add("--against", type=flags.path, metavar="SOURCE", help="a second log, read the same way")
@@ -116,7 +112,7 @@ def add_commands(command: Command) -> None:
     add("--min-count", type=int, metavar="N", help=rarest)
 
     add = learning.add_argument
-    add("--sizes", type=sizes, metavar="N,N...", help="default: doubling from 3000")
+    add("--sizes", type=flags.whole_numbers, metavar="N,N...", help="default: doubling from 3000")
     add("--test", type=flags.path, metavar="SOURCE", help="the queries to test on")
     add("--held-out", type=int, metavar="N", help="default: a tenth, up to 10000, or all of --test")
     add("--contexts", type=flags.names, default="left,right,both", help="default: left,right,both")

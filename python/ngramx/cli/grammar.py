@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,11 +49,13 @@ def frames(options: Namespace) -> None:
     is_treebank = options.conllu or ".conllu" in map(str.lower, options.file.suffixes)
     if options.tag is not None and not is_treebank:
         raise OptionError("--tag applies to a treebank: add --conllu if the file is one")
-    pairs = (
+    pairs: Iterable[Any] = (
         treebank.verb_frames(options.file, options.tag)
         if is_treebank
         else treebank.listed_frames(options.file)
     )
+    if options.tag is not None and not (pairs := list(pairs)):
+        raise OptionError(f"no verb has the tag {options.tag!r}, whose letter case matters")
     found = classes(pairs, seed=options.seed, seconds=options.seconds)
     if options.json:
         fields = _fields(found, *_BITS) | {"classes": [group._asdict() for group in found]}

@@ -23,7 +23,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 def write(lines: Iterable[str]) -> None:
     # UTF-8 whatever the locale, as the input is.
-    sys.stdout.buffer.write("".join(line + "\n" for line in lines).encode())
+    sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
     sys.stdout.buffer.flush()
 
 
@@ -65,19 +65,13 @@ def fills(asked: Sequence[str], found: Sequence[Sequence[Fill]], options: Namesp
     else:
         # A tab in a pattern would shift the columns.
         spaced = ((" ".join(text.split()), best) for text, best in answers)
-        write(
-            f"{text}\t{f.word}\t{f.score}\t{f.text}{_more_cells(f, with_evidence)}"
-            for text, best in spaced
-            for f in best
-        )
+        cells = _cells_with_evidence if with_evidence else Fill._cells
+        write(f"{text}\t{row}" for text, best in spaced for row in map(cells, best))
 
 
-def _more_cells(fill: Fill, with_evidence: bool) -> str:
-    cells = "" if fill.probability is None else f"\t{fill.probability}"
-    if with_evidence:
-        count = "" if fill.count is None else fill.count
-        cells += "\t".join(["", str(count), *map(_display.cell, _display.evidence(fill))])
-    return cells
+def _cells_with_evidence(fill: Fill) -> str:
+    count = "" if fill.count is None else str(fill.count)
+    return "\t".join([fill._cells(), count, *map(_display.cell, _display.evidence(fill))])
 
 
 def _fields(fill: Fill, with_evidence: bool) -> dict[str, Any]:

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import _options
-from .._paths import expand
-from .._sources import refuse_overwrite
+from .._sources import expand, refuse_overwrite
 from ..errors import OptionError
 from ..similarity import ContextIndex, Neighbours
 from . import flags, output
 from .asking import read_lines
-from .commands import open_model
 from .flags import Command, Parser
 
 
@@ -48,7 +46,7 @@ def similar(options: Namespace) -> None:
     from_stdin = options.words in ([], ["-"])
     if from_stdin and Path("-") in (options.sources or []):
         raise OptionError("standard input cannot be both the words and the source")
-    index = ContextIndex(open_model(options), measure=options.measure, **_contexts(options))
+    index = ContextIndex(flags.open_model(options), measure=options.measure, **_contexts(options))
     for words in read_lines(None) if from_stdin else [options.words]:
         for word in words:
             if options.to:
@@ -75,7 +73,9 @@ def vectors(options: Namespace) -> None:
     _check_outputs(options)
     from ..vectors import embed
 
-    made = embed(open_model(options), options.dimensions, seed=options.seed, **_contexts(options))
+    made = embed(
+        flags.open_model(options), options.dimensions, seed=options.seed, **_contexts(options)
+    )
     for word in options.words:
         _show(word, made.nearest(word, options.k), options.json)
     for a, b, c in options.analogy:

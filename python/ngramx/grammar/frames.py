@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, overload
 
 from .. import _display, _native, _options, _tasks
@@ -84,8 +85,7 @@ def classes(pairs: Pairs, *, seed: int = 0, seconds: float = 30) -> FrameClasses
         profiles[word][frame] = count
     numbers = {frame: at for at, frame in enumerate(sorted({frame for _, frame in tally}))}
     rows = [{numbers[it]: min(n, _MAX_COUNT) for it, n in row.items()} for row in profiles.values()]
-    job = _options.job()
-    found = _tasks.run(job, _native.grammar.frame_classes(rows, *search, job))
+    found = _tasks.call(partial(_native.grammar.frame_classes, rows, *search))
     return FrameClasses(profiles, json.loads(found))
 
 

@@ -1,10 +1,12 @@
 """Chooses the terminals, and runs the search."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Literal
 
-from .. import _native, _options, _tasks, counts, training
+from .. import _native, _options, _tasks, counts
 from .._sources import Source
+from ..classes import induce as induce_classes
 from ..errors import OptionError
 from .rules import Grammar
 
@@ -49,13 +51,12 @@ def induce(
     groups = None if classes is None or classes is False else _groups(classes)
     counted = counts.count(sentences, threads=threads, **reading)
     if classes is None and _has_many_words(counted):
-        limits: dict[str, Any] = {name: reading.get(name) for name in ("memory", "temp_dir")}
-        model = training.train(counted, 2, generalize=["classes"], threads=threads, **limits)
-        groups = list(model.classes.level("coarse"))
+        job = _options.job(threads, reading.get("memory"), reading.get("temp_dir"))
+        groups = induce_classes(counted._native, "coarse", job)
     # With no class at all, every word would be the same terminal.
-    groups, job = groups or None, _options.job(threads)
-    task = _native.grammar.induce(counted._native, groups, *search, job)
-    return Grammar(_tasks.run(job, task), groups, counted.info["tokenizer"])
+    groups = groups or None
+    found = _tasks.call(partial(_native.grammar.induce, counted._native, groups, *search), threads)
+    return Grammar(found, groups, counted.info["tokenizer"])
 
 
 def _groups(classes: Any) -> list[tuple[str, ...]]:

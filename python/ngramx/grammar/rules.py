@@ -3,9 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from .. import _display, _native, _options, _tasks, counts
+from .. import _display, _native, _tasks, counts
 from .._sources import Source
 from ._length import Described
 from .tree import Tree
@@ -120,8 +121,7 @@ class Grammar(Described):
         0.5
         """
         held_out = counts.count(source, **{"tokenizer": self._tokenizer, **reading})
-        job = _options.job()
-        found = json.loads(_tasks.run(job, self._native.coverage(held_out._native, job)))
+        found = json.loads(_tasks.call(partial(self._native.coverage, held_out._native)))
         total, words = found["sentences"], found["words"]
         return Coverage(
             total,

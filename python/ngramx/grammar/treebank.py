@@ -4,11 +4,12 @@ import csv
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
-from .. import _native, _options, _tasks
+from .. import _native, _options
 from .._options import FilePath
 from .._sources import Sources
 from ..errors import InputError
@@ -19,11 +20,11 @@ _CONLLU_COLUMNS = 10
 
 def _lines(path: FilePath) -> Iterator[tuple[str, str]]:
     """Each line's place and text. The engine undoes compression and checks the encoding."""
-    file, job = _options.path("path", path), _options.job()
-    sources = Sources(file, job, "lines")
+    file = _options.path("path", path)
+    sources = Sources(file, _options.job(), {"format": "lines"})
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "text")
-        _tasks.run(job, _native.copy_text(sources.specs, copy, job), sources.pipes)
+        sources.run(partial(_native.copy_text, copy))
         with copy.open(encoding="utf-8", newline="\n") as lines:
             for number, line in enumerate(lines, 1):
                 yield f"{file}, line {number}", line.rstrip("\n")
@@ -32,7 +33,7 @@ def _lines(path: FilePath) -> Iterator[tuple[str, str]]:
 def listed_frames(path: FilePath) -> Iterator[tuple[str, str, int]]:
     """From lines of a word, a frame and perhaps a count, with tabs between.
 
-    Both are normalised as the `query` tokenizer does.
+    Both are normalised as the `query` tokenizer does. A header of `word` and `frame` is skipped.
     """
     for place, line in _lines(path):
         try:
@@ -45,6 +46,10 @@ def listed_frames(path: FilePath) -> Iterator[tuple[str, str, int]]:
         match cells:
             case _ if not any(cells):
                 pass
+            case ["word" | "verb" | "lemma", "frame", *_]:
+                pass
+            case [word, "", *rest] if " " in word and not any(rest):
+                raise InputError(f"{place}: this looks like a title: remove it, or give it a count")
             case [word, "", *_] if _native.may_be_total(word.capitalize()):
                 raise InputError(f"{place}: this looks like a row of totals: remove it")
             case [word, frame, *rest] if word and not any(rest[1:]):

@@ -11,9 +11,9 @@ import pyarrow as pa
 from pyspark import Broadcast, TaskContext
 
 from .. import _native, _options, _tasks
-from .._tables import frames
-from .._tables.choice import Choice
-from .._tables.rows import Positions
+from .._sources.tables import frames
+from .._sources.tables.choice import Choice
+from .._sources.tables.rows import Positions
 
 # `number` is a parcel's place among those that its step sent.
 SCHEMA = "key long, number long, parcel binary"

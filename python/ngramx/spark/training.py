@@ -12,8 +12,8 @@ from pyspark.sql.types import NumericType, StringType
 
 from .. import _native, _options, _tasks
 from .._options import FilePath
-from .._tables.choice import Wanted
-from .._tables.names import ColumnName, CountName
+from .._sources import ColumnName, CountName
+from .._sources.tables.choice import Wanted
 from ..errors import OptionError
 from ..model import Model
 from ._frames import fetch, find
@@ -61,7 +61,7 @@ def train(
     """
     prune = list(prune) if isinstance(prune, Iterable) and not isinstance(prune, str) else prune
     chosen = (order, tokenizer, smoothing, weights, prune, max_vocab)
-    settings, file = _options.settings(*chosen), _options.path_or_none("output", output)
+    settings, file = _options.settings(*chosen), _options.output(output)
     _options.job(memory=memory)
     if _options.whole_or_none("partitions", partitions) == 0:
         raise OptionError("partitions must be at least 1")

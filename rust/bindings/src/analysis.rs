@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule, name = "analysis")]
 pub mod module {
-    use std::path::PathBuf;
+
     use std::sync::Arc;
 
     use ngramx::analysis;
@@ -41,11 +41,6 @@ pub mod module {
         Task::spawn(job, move |job, _| {
             Ok(Shuffle(Arc::new(analysis::Shuffle::new(counts, without.as_deref(), seed, job)?)))
         })
-    }
-
-    #[pyfunction]
-    fn write_file(path: PathBuf, content: Vec<u8>, job: &Job) -> PyResult<Task> {
-        Task::spawn(job, move |job, _| analysis::write_file(&path, &content, job))
     }
 
     #[pyclass(frozen)]

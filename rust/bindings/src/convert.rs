@@ -67,7 +67,13 @@ pub fn text<'a>(value: &'a Bound<PyAny>) -> Result<&'a str, String> {
     })
 }
 
-/// The same, with `None` for a null: `None`, NaN or `pandas.NA`.
+/// The same, as an error to raise.
+#[inline]
+pub fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
+    text(value).map_err(InputError::new_err)
+}
+
+/// As [`text`], with `None` for a null: `None`, NaN or `pandas.NA`.
 #[inline(always)]
 pub fn text_or_null<'a>(value: &'a Bound<PyAny>) -> Result<Option<&'a str>, String> {
     text(value).map(Some).or_else(|cause| {

@@ -14,9 +14,9 @@ pub struct Counts(pub Arc<ngramx::Counts>);
 
 #[pyfunction]
 pub fn count(
-    specs: Vec<SourceSpec>,
     tokenizer: Option<&str>,
     output: Option<PathBuf>,
+    specs: Vec<SourceSpec>,
     job: &Job,
 ) -> PyResult<Task> {
     let (sources, tokenizer) =

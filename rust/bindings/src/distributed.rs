@@ -123,8 +123,3 @@ pub fn assemble(
         plan.assemble(&survey, &mut parcels, output.as_deref(), job).map(Model::from)
     })
 }
-
-#[pyfunction]
-pub fn check_output(output: Option<PathBuf>, job: &Job) -> PyResult<()> {
-    distributed::check_output(output.as_deref(), &job.0).map_err(raise)
-}

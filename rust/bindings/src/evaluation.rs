@@ -11,8 +11,8 @@ use crate::task::{Job, Task};
 pub fn evaluate(
     first: &Model,
     second: Option<&Model>,
-    specs: Vec<SourceSpec>,
     context: &str,
+    specs: Vec<SourceSpec>,
     job: &Job,
 ) -> PyResult<Task> {
     let (first, second) = (first.0.clone(), second.map(|model| model.0.clone()));

@@ -4,6 +4,8 @@ use ngramx::{Concept, Error, Extras, Tagger, Tagging, Template};
 use pyo3::prelude::*;
 
 use crate::convert::choice;
+use crate::counts::Counts;
+use crate::task::{Job, Task};
 
 /// A name, and words or else patterns with their least count.
 pub type ConceptSpec = (String, Vec<String>, Option<u64>);
@@ -14,6 +16,12 @@ pub fn concepts(specs: Vec<ConceptSpec>) -> Vec<(String, Concept)> {
         None => (name, Concept::Words(texts)),
     };
     specs.into_iter().map(concept).collect()
+}
+
+#[pyfunction]
+pub fn induce_classes(counts: &Counts, level: usize, job: &Job) -> PyResult<Task> {
+    let counts = counts.0.clone();
+    Task::spawn(job, move |job, _| ngramx::induce_classes(counts, level, job))
 }
 
 #[derive(FromPyObject)]

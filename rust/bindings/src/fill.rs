@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use ngramx::{Evidence, Fills, Model, Support};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyString, PyTuple, PyType};
 use serde::{Deserialize, Serialize};
 
-use crate::convert::{InputError, to_json};
-use crate::model::string;
+use crate::convert::{InputError, string, to_json};
 
 #[derive(Serialize, Deserialize)]
 struct Facts {
@@ -41,9 +41,19 @@ pub fn to_list<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     static FILLS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let shared = Arc::new((model.clone(), fills));
-    let fill = |rank| Fill(Origin::Model(shared.clone(), rank));
-    let list = PyList::new(py, (0..shared.1.len()).map(fill))?;
-    FILLS.import(py, "ngramx.results", "Fills")?.call1((list,))
+    let list = FILLS.import(py, "ngramx.results", "Fills")?.call0()?.cast_into::<PyList>()?;
+    for rank in 0..shared.1.len() {
+        let fill = Bound::new(py, Fill(Origin::Model(shared.clone(), rank)))?;
+        // A fill is in no cycle, and a batch's would cost the collector more than their search.
+        // SAFETY: the object is alive, and is untracked only if the collector has it.
+        unsafe {
+            if ffi::PyObject_GC_IsTracked(fill.as_ptr()) == 1 {
+                ffi::PyObject_GC_UnTrack(fill.as_ptr().cast());
+            }
+        }
+        list.append(fill)?;
+    }
+    Ok(list.into_any())
 }
 
 impl Fill {
@@ -156,6 +166,16 @@ impl Fill {
             py,
             self.evidence_list().into_iter().map(evidence).collect::<PyResult<Vec<_>>>()?,
         )
+    }
+
+    /// The word, the score, the text and any probability, with tabs between.
+    fn _cells(&self) -> String {
+        let (mut number, mut cells) = (zmij::Buffer::new(), String::with_capacity(128));
+        cells.extend([&*self.word(), "\t", number.format(self.score()), "\t", &self.text()]);
+        if let Some(probability) = self.probability() {
+            cells.extend(["\t", number.format(probability)]);
+        }
+        cells
     }
 
     fn __eq__(&self, other: &Self) -> bool {

@@ -10,7 +10,7 @@ pub mod module {
     use ngramx::grammar::{self as engine, Branch, InduceOptions, Rule};
     use pyo3::prelude::*;
 
-    use crate::convert::{self, raise, to_json};
+    use crate::convert::{raise, string, to_json};
     use crate::counts::Counts;
     use crate::task::{Job, Task};
 
@@ -41,7 +41,7 @@ pub mod module {
         }
 
         fn parse(&self, py: Python, text: &Bound<PyAny>) -> PyResult<Option<Vec<BranchRow>>> {
-            let text = convert::text(text).map_err(|cause| raise(ngramx::Error::Input(cause)))?;
+            let text = string(text)?;
             let row = |branch| match branch {
                 Branch::Word(label, word) => (label, 0, word),
                 Branch::Phrase(label, subtrees) => (label, subtrees, String::new()),

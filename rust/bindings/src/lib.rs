@@ -15,7 +15,10 @@ mod grammar;
 mod kenlm;
 mod making;
 mod model;
+mod output;
 mod pipe;
+mod scores;
+mod series;
 mod similarity;
 mod task;
 mod text;
@@ -32,9 +35,11 @@ mod _native {
     #[pymodule_export]
     use crate::counts::{Counts, Rows, count, is_counts_file, load_counts};
     #[pymodule_export]
-    use crate::distributed::{Plan, add_surveys, assemble, check_output, make_plan, run_step};
+    use crate::distributed::{Plan, add_surveys, assemble, make_plan, run_step};
     #[pymodule_export]
     use crate::evaluation::evaluate;
+    #[pymodule_export]
+    use crate::extras::induce_classes;
     #[pymodule_export]
     use crate::fill::{Fill, escape};
     #[pymodule_export]
@@ -45,9 +50,13 @@ mod _native {
         train, with_concepts,
     };
     #[pymodule_export]
-    use crate::model::{Model, Ngrams, Samples};
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::output::{check_output, write_file};
     #[pymodule_export]
     use crate::pipe::Pipe;
+    #[pymodule_export]
+    use crate::series::{Ngrams, Samples};
     #[pymodule_export]
     use crate::task::{Job, Settings, Task};
     #[pymodule_export]

@@ -14,10 +14,10 @@ use crate::task::{Job, Settings, Task};
 
 #[pyfunction]
 pub fn train(
-    specs: Vec<SourceSpec>,
     settings: &Settings,
     extras: ExtrasSpec,
     output: Option<PathBuf>,
+    specs: Vec<SourceSpec>,
     job: &Job,
 ) -> PyResult<Task> {
     let (sources, options) = (sources(specs)?, settings.0.clone());

@@ -3,22 +3,22 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
-use ngramx::{Batch, Edges, FillOptions, Fills, SampleOptions, Sampler, WordId};
+use ngramx::{Batch, Edges, FillOptions, Fills, SampleOptions, WordId};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
 use crate::arrow::{self, ArrowStream};
 use crate::batch::Texts;
-use crate::convert::{InputError, choice, raise, to_json};
+use crate::convert::{OptionError, choice, raise, string, to_json};
 use crate::pipe::{SourceSpec, sources};
-use crate::task::{Job, TICK, Task};
+use crate::scores::measure_each;
+use crate::series::{Ngrams, Samples};
+use crate::task::{Job, Task};
 use crate::{batch, convert, fill};
 
-/// The texts, and the fills, that one thread takes at a time.
-const SCORE_PART: usize = 512;
+/// The fills that one thread takes at a time.
 const FILL_PART: usize = 320;
 
 /// `k`, `probabilities`, `beam` and `generalize`.
@@ -26,10 +26,6 @@ type Asked = (usize, bool, Option<usize>, bool);
 
 fn options((k, probabilities, beam, generalize): Asked) -> FillOptions {
     FillOptions { k, probabilities, beam, generalize }
-}
-
-fn fill_part(k: usize) -> usize {
-    (FILL_PART / k.max(10)).max(1)
 }
 
 #[pyclass(frozen, subclass)]
@@ -41,52 +37,14 @@ impl From<ngramx::Model> for Model {
     }
 }
 
-#[inline]
-pub fn string<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
-    convert::text(value).map_err(InputError::new_err)
-}
-
-/// A number for each text, and NaN for a null.
-fn measure_each<'py>(
-    texts: &Bound<'py, PyAny>,
-    threads: Option<usize>,
-    measure: impl Fn(&Batch) -> ngramx::Result<Vec<f64>> + Sync,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (py, mut texts, mut parts) = (texts.py(), Texts::new(texts)?, Vec::new());
-    let work = |part: &Batch| {
-        let mut scores = measure(part)?;
-        let nulls = part.iter().zip(&mut scores).filter(|((_, weight), _)| *weight == 0);
-        nulls.for_each(|(_, score)| *score = f64::NAN);
-        Ok(scores)
-    };
-    let score = |texts, parts: &mut Vec<Vec<f64>>| {
-        batch::map(texts, SCORE_PART, threads, work, |part| {
-            parts.push(part);
-            Ok(())
-        })
-    };
-    while let Texts::Column(_, column) = &mut texts
-        && let Some((values, dictionary)) = column.take_dictionary(py)?
-    {
-        let mut scores = Vec::new();
-        score(Texts::Column(py, values), &mut scores)?;
-        parts.push(arrow::look_up(&dictionary, &scores.concat()));
-    }
-    score(texts, &mut parts)?;
-    if let [scores] = &parts[..] {
-        return Ok(PyArray1::from_slice(py, scores));
-    }
-    let array = PyArray1::zeros(py, parts.iter().map(Vec::len).sum::<usize>(), false);
-    array
-        .readwrite()
-        .as_slice_mut()?
-        .iter_mut()
-        .zip(parts.iter().flatten())
-        .for_each(|(to, from)| *to = *from);
-    Ok(array)
-}
-
 impl Model {
+    /// The patterns that one thread takes at a time.
+    fn fill_part(&self, (k, probabilities, _, generalize): Asked) -> usize {
+        let scores_every_word =
+            probabilities && generalize && self.0.info().generalization.is_some();
+        if scores_every_word { 1 } else { (FILL_PART / k.max(10)).max(1) }
+    }
+
     fn words(&self, ids: &[WordId]) -> Vec<Cow<'_, str>> {
         ids.iter().map(|&id| self.0.word(id)).collect()
     }
@@ -105,8 +63,9 @@ impl Model {
 #[pymethods]
 impl Model {
     #[new]
-    fn new(other: &Self) -> Self {
-        Self(other.0.clone())
+    fn new(other: &Bound<PyAny>) -> PyResult<Self> {
+        let advice = "a Model comes from train, or from a file by load. For KenLM's Model, import ngramx.kenlm";
+        Ok(Self(other.cast::<Self>().map_err(|_| OptionError::new_err(advice))?.get().0.clone()))
     }
 
     /// The log10 probability of a text, after `<s>` if `bos`, and with `</s>` if `eos`.
@@ -162,10 +121,10 @@ impl Model {
     /// Writes to the process's standard output.
     fn _score_lines(
         &self,
-        specs: Vec<SourceSpec>,
         bos: bool,
         eos: bool,
         style: &str,
+        specs: Vec<SourceSpec>,
         job: &Job,
     ) -> PyResult<Task> {
         let (model, sources, style) = (self.0.clone(), sources(specs)?, choice("style", style)?);
@@ -221,10 +180,11 @@ impl Model {
         temperature: f64,
         max_words: usize,
     ) -> PyResult<Samples> {
-        let options = SampleOptions { seed, temperature, max_words };
-        let samples = Samples { model: self.0.clone(), prefix: string(prefix)?.into(), options };
-        Sampler::new(&self.0, &samples.prefix, options).map_err(raise)?;
-        Ok(samples)
+        Samples::new(
+            self.0.clone(),
+            string(prefix)?,
+            SampleOptions { seed, temperature, max_words },
+        )
     }
 
     fn _fill_batch<'py>(
@@ -238,7 +198,7 @@ impl Model {
             (weight > 0).then(|| self.0.fill(pattern, options(asked))).transpose()
         };
         let work = |part: &Batch| part.iter().map(fill).collect::<Result<Vec<_>, _>>();
-        batch::map(Texts::new(patterns)?, fill_part(asked.0), threads, work, |part| {
+        batch::map(Texts::new(patterns)?, self.fill_part(asked), threads, work, |part| {
             part.into_iter().try_for_each(|fills| {
                 lists.append(fills.map(|fills| fill::to_list(py, &self.0, fills)).transpose()?)
             })
@@ -252,7 +212,7 @@ impl Model {
         asked: Asked,
         threads: Option<usize>,
     ) -> PyResult<(ArrowStream, usize)> {
-        arrow::fill_table(&self.0, patterns, options(asked), fill_part(asked.0), threads)
+        arrow::fill_table(&self.0, patterns, options(asked), self.fill_part(asked), threads)
     }
 
     fn _content<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
@@ -320,47 +280,5 @@ impl Model {
     fn _to_arpa(&self, path: PathBuf, job: &Job) -> PyResult<Task> {
         let model = self.0.clone();
         Task::spawn(job, move |job, _| model.to_arpa(&path, job))
-    }
-}
-
-/// A series of drawn queries.
-#[pyclass]
-pub struct Samples {
-    model: Arc<ngramx::Model>,
-    prefix: String,
-    /// Its seed is where the series goes on.
-    options: SampleOptions,
-}
-
-#[pymethods]
-impl Samples {
-    /// The next queries: at least one and up to `most`, as many as take a moment.
-    fn take(&mut self, py: Python, most: usize) -> PyResult<Vec<String>> {
-        py.detach(|| {
-            let mut sampler = Sampler::new(&self.model, &self.prefix, self.options)?;
-            let (start, mut queries) = (Instant::now(), Vec::new());
-            while queries.len() < most && (queries.is_empty() || start.elapsed() < TICK) {
-                queries.push(sampler.query());
-            }
-            self.options.seed = sampler.seed();
-            Ok(queries)
-        })
-        .map_err(raise)
-    }
-}
-
-#[pyclass]
-pub struct Ngrams(ngramx::Ngrams<Arc<ngramx::Model>>);
-
-#[pymethods]
-impl Ngrams {
-    fn __iter__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    /// `list` and `dict` loop without looking at signals.
-    fn __next__(&mut self, py: Python) -> PyResult<Option<(String, Option<u64>)>> {
-        py.check_signals()?;
-        Ok(self.0.next())
     }
 }

@@ -176,7 +176,7 @@ impl<I: Iterator<Item = ngramx::Result<Vec<u8>>>> Read for BlockReader<I> {
     }
 }
 
-/// A source, as `python/ngramx/_sources.py` describes it.
+/// A source, as `python/ngramx/_sources` describes it.
 #[derive(FromPyObject)]
 pub enum SourceSpec<'py> {
     Counts(Bound<'py, Counts>),

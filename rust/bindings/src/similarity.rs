@@ -7,8 +7,8 @@ use numpy::PyArray1;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
-use crate::convert::choice;
-use crate::model::{Model, string};
+use crate::convert::{choice, string};
+use crate::model::Model;
 use crate::pipe::{SourceSpec, sources};
 use crate::task::{Job, Task};
 
@@ -26,9 +26,9 @@ fn one_word(tokenizer: &str, text: &Bound<PyAny>) -> PyResult<Option<String>> {
 #[pyfunction]
 fn read(
     model: &Model,
-    specs: Option<Vec<SourceSpec>>,
     words: Option<usize>,
     whole_query: bool,
+    specs: Option<Vec<SourceSpec>>,
     job: &Job,
 ) -> PyResult<Task> {
     let (model, sources) = (model.0.clone(), specs.map(sources).transpose()?);

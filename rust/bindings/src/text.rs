@@ -11,7 +11,7 @@ use crate::task::{Job, Task};
 
 /// Writes the sources to `path` as UTF-8 with LF. Its result is the number of lines skipped.
 #[pyfunction]
-pub fn copy_text(specs: Vec<SourceSpec>, path: PathBuf, job: &Job) -> PyResult<Task> {
+pub fn copy_text(path: PathBuf, specs: Vec<SourceSpec>, job: &Job) -> PyResult<Task> {
     let sources = sources(specs)?;
     Task::spawn(job, move |job, _| Ok(ngramx::copy_text(sources, &path, job)?.bad_bytes))
 }

@@ -102,6 +102,11 @@ impl Job {
         stages.push((stage, Instant::now()));
     }
 
+    /// Begins a stage over the n-grams of some orders. A file may claim any number of them.
+    pub(crate) fn begin_ngrams(&self, name: &'static str, counts: &[u64]) {
+        self.begin(name, "n-grams", Some(counts.iter().copied().fold(0, u64::saturating_add)));
+    }
+
     /// Records progress. Loops call this or `check` many times a second.
     pub(crate) fn advance(&self, amount: usize) -> Result<()> {
         self.done.fetch_add(amount as u64, Relaxed);

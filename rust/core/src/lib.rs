@@ -25,7 +25,7 @@ mod count;
 pub mod distributed;
 mod error;
 mod estimate;
-mod extras;
+
 mod general;
 pub mod grammar;
 mod job;
@@ -43,9 +43,9 @@ mod text;
 
 pub use count::{Counts, CountsInfo, count};
 pub use error::{Error, Result};
-pub use estimate::{MAX_ORDER, Options, Smoothing, Weights, train};
-pub use extras::{Extras, train_with};
-pub use general::{Generalization, Template};
+pub use estimate::{Extras, MAX_ORDER, Options, Smoothing, Weights, train, train_with};
+
+pub use general::{Generalization, Template, induce_classes};
 pub use job::{Job, MIN_MEMORY, Stage, default_threads};
 pub use labels::{Concept, LabelsInfo, Tagger, Tagging};
 pub use listed::{Target, fit_weights, mix};
@@ -58,5 +58,5 @@ pub use query::{Estimate, Evaluation, Shown, evaluate};
 pub use source::{Batch, Format, Layout, Lines, MAX_LINE, Source};
 pub use source::{Cells, Columns, Count, Intake, Skipped, Table, TableRules};
 pub use source::{copy_text, may_be_total, parse_count, parser_memory, whole_count};
-pub use store::{Info, Model, Origin, Rule, Training, WordId};
+pub use store::{Info, Model, Origin, Rule, Training, WordId, check_output, write_file};
 pub use text::Tokenizer;

@@ -10,7 +10,7 @@ use super::import::{ArrowInput, Cursor};
 use crate::convert::{InputError, from_json, not_a_count};
 use crate::pipe::{BATCH_BYTES, BATCH_ITEMS};
 
-pyo3::import_exception!(ngramx._tables.rows, RowError);
+pyo3::import_exception!(ngramx._sources.tables.rows, RowError);
 
 /// Queries on their way from a [`TableReader`] to a pipe.
 #[pyclass]

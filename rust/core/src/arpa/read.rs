@@ -44,11 +44,7 @@ impl Model {
         let mut reader = Reader { path, encoding, feed, spares: &spares, counts: Vec::new(), job };
         reader.read_header()?;
         let writer = Writer::create(Kind::Model, output, job)?;
-        job.begin(
-            "reading",
-            "n-grams",
-            Some(reader.counts.iter().fold(0, |sum, count| count.saturating_add(sum))),
-        );
+        job.begin_ngrams("reading", &reader.counts);
         let mut table = reader.read_unigrams()?;
         for length in 2..=reader.counts.len() {
             let layout = table.layout(length, length < reader.counts.len());

@@ -29,11 +29,7 @@ impl Model {
         self.info().require_distribution("be written as ARPA")?;
         self.info().require_plain("be written as ARPA")?;
         let counts = self.arpa_counts();
-        job.begin(
-            "writing",
-            "n-grams",
-            Some(counts.iter().fold(0, |sum, count| count.saturating_add(sum))),
-        );
+        job.begin_ngrams("writing", &counts);
         // The text is larger than the model, and must not push it out of memory.
         let mut output = Output::create(Some(path), job)?.uncached();
         let header: String =

@@ -80,7 +80,7 @@ impl Worker {
         let Self { chunk, text, staging, intake } = self;
         chunk.intake().into_iter().for_each(|found| intake.add(found));
         let skipped = &mut intake.skipped;
-        let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
+        let tokenizer = chunk.tokenizer(tokenizer);
         let mut failure = Ok(());
         chunk.for_each(|row| {
             match row {

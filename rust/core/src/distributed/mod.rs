@@ -29,7 +29,7 @@ use crate::estimate::{build, plan, windows};
 use crate::sort::with_limbs;
 use crate::sort::{Key, Sorted, Sorter, runs};
 use crate::source::nothing_in;
-use crate::store::{Kind, Output, Writer};
+use crate::store::{Kind, Writer};
 use crate::{Job, Model, Options, Result, Source};
 
 /// The key of the distinct queries, which need no further shuffle.
@@ -40,11 +40,6 @@ const PARCEL_BYTES: usize = 256 << 10;
 pub type Incoming<'a> = &'a mut (dyn Iterator<Item = Result<Vec<u8>>> + Send);
 /// Takes each key and parcel that a step sends.
 pub type Outgoing<'a> = &'a (dyn Fn(i64, Vec<u8>) -> Result<()> + Sync);
-
-/// Fails now if [`Plan::assemble`] could not create its file, hours later.
-pub fn check_output(output: Option<&Path>, job: &Job) -> Result<()> {
-    Output::create(output, job).map(drop)
-}
 
 /// Tokenizes and merges one task's queries, and sends them by hash to one of `keys` keys.
 pub fn count_queries(

@@ -2,9 +2,11 @@
 //!
 //! Each file is a stage: `vocabulary`, `windows`, `survey`, `build`, `assemble`.
 //! [`train`] runs them on one machine, and [`crate::distributed`] runs the same ones on many.
+//! `extras` adds tags, concepts and templates to the result.
 
 pub mod assemble;
 pub mod build;
+mod extras;
 mod options;
 pub mod packing;
 pub mod plan;
@@ -16,6 +18,7 @@ pub mod windows;
 
 use std::path::Path;
 
+pub use extras::{Extras, train_with};
 pub use options::{MAX_ORDER, Options, Weights};
 pub use smoothing::{Discounts, Smoothing};
 

@@ -3,13 +3,16 @@
 //!
 //! The words of one batch choose against the same counts, so threads cannot change the result.
 
+use super::Role;
 use super::math::lg;
-use super::sample::{Counter, Index};
+use super::sample::Index;
 use crate::platform::vectorised;
+use crate::sort::Counter;
 use crate::{Job, Result, WordId, parallel};
 
 /// Rarer words share one class with unknown ones.
 const MIN_COUNT: usize = 3;
+const MAX_CLASSES: usize = 1024;
 const PASSES: u64 = 8;
 /// With `1 / e`, gains would be those of the likelihood. Less is nearer to leaving the word out, and
 /// predicts new text better.
@@ -52,7 +55,7 @@ impl Graph {
                 }
             }
             for counter in &mut counters {
-                edges.extend(counter.drain());
+                edges.extend(counter.drain().map(|(place, count)| (place, count as u32)));
                 starts.push(edges.len());
             }
         }
@@ -117,7 +120,7 @@ impl Exchange<'_> {
         let mut uses = 0.0;
         for side in 0..2 {
             for &(other, count) in self.graph.neighbours(word, side) {
-                counter.add(self.class_of[other as usize].into(), count);
+                counter.add(self.class_of[other as usize].into(), count.into());
             }
             for (class, count) in counter.drain() {
                 add(self.row(side, class as usize), count as f32, count as f32);
@@ -163,8 +166,14 @@ impl Exchange<'_> {
     }
 }
 
-/// The class of each of the graph's words, which must be at least as many as the classes.
-pub fn cluster(graph: &Graph, classes: usize, job: &Job) -> Result<Vec<u16>> {
+/// The class of each of the graph's words at one level, unless they are too few for it.
+pub fn cluster(graph: &Graph, level: Role, job: &Job) -> Result<Option<Vec<u16>>> {
+    // Each level has a quarter of the classes of the next, and a class has a few words.
+    let finest = (graph.words.len() / 3).min(MAX_CLASSES);
+    let classes = finest >> (2 * (Role::Fine as usize - level as usize));
+    if classes < 2 {
+        return Ok(None);
+    }
     let (len, width) = (graph.words.len(), classes + 2);
     // The commonest words found the classes, and the rest start among the rare ones.
     let first = (0..len).map(|word| word.min(classes)).chain([classes, classes + 1]);
@@ -194,5 +203,5 @@ pub fn cluster(graph: &Graph, classes: usize, job: &Job) -> Result<Vec<u16>> {
         job.advance(1)?;
     }
     exchange.class_of.truncate(len);
-    Ok(exchange.class_of)
+    Ok(Some(exchange.class_of))
 }

@@ -33,6 +33,11 @@ pub enum Role {
 impl Role {
     pub const ALL: [Self; 5] = [Self::Coarse, Self::Middle, Self::Fine, Self::Tags, Self::Phrases];
 
+    /// Of the induced classes, from coarse to fine.
+    pub fn of_level(level: usize) -> Option<Self> {
+        Self::ALL[..3].get(level).copied()
+    }
+
     pub fn template(self) -> Template {
         match self {
             Self::Tags => Template::Tags,

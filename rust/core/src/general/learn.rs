@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use rustc_hash::FxHashMap;
 
 use super::cluster::{Graph, cluster};
 use super::features::Features;
@@ -16,9 +17,10 @@ use super::pool::SHORTLIST;
 use super::sample::{FOLDS, Index, Log, Split};
 use super::topics::{self, Vectors};
 use super::{General, Generalization, Role, Template, WEIGHTS, Weights};
-
 use crate::store::{Kind, Writer};
-use crate::{Counts, Error, Job, Model, Options, Result, Smoothing, Tokenizer, WordId, parallel};
+use crate::{
+    Counts, Error, Job, Model, Options, Result, Smoothing, Source, Tokenizer, WordId, parallel,
+};
 
 const MIN_MEMORY: usize = 256_000_000;
 /// The most tokens that templates are learnt from. Counts in `f32` stay exact up to 2^24.
@@ -36,7 +38,6 @@ const TRIAL_BYTES: usize = SHORTLIST * size_of::<Features>() / 2;
 const SHARES: [usize; 3] = [20, 28, 35];
 /// With less, the ranker would fall behind the n-grams on the queries that they hold.
 const MIN_SEEN: f64 = 0.12;
-const MAX_CLASSES: usize = 1024;
 const CLASS_ORDER: usize = 4;
 /// The commonest words are their own tags, as they are mostly function words.
 const OWN_TAGS: usize = 200;
@@ -56,6 +57,30 @@ pub fn check(options: &Options, job: &Job) -> Result<()> {
         return Ok(());
     };
     Err(Error::Option(cause))
+}
+
+fn sample_tokens(job: &Job) -> usize {
+    (job.memory() / 100 * SHARES[0] / SAMPLE_BYTES).min(MAX_SAMPLE)
+}
+
+/// Induces the classes of level 0, 1 or 2, from coarse to fine, and learns nothing else. The
+/// commonest words and classes come first. A small source has no coarse levels.
+pub fn induce_classes(counts: Arc<Counts>, level: usize, job: &Job) -> Result<Vec<Vec<String>>> {
+    let options = Options { order: 1, weights: crate::Weights::Once, ..Options::default() };
+    let model = crate::train(vec![Source::Counts(counts.clone())], &options, None, job)?;
+    let log = Log::new(counts, options.weights, job)?;
+    let sample = log.sample(&model, sample_tokens(job) as f64 / log.tokens(), None)?;
+    let graph = Graph::new(&Index::new(sample, model.vocabulary_size(), job)?);
+    let found = Role::of_level(level).map(|role| cluster(&graph, role, job)).transpose()?.flatten();
+    let (mut places, mut classes) = (FxHashMap::default(), Vec::new());
+    for (&word, class) in graph.words.iter().zip(found.unwrap_or_default()) {
+        let place = *places.entry(class).or_insert_with(|| {
+            classes.push(Vec::new());
+            classes.len() - 1
+        });
+        classes[place].push(model.word(word).into());
+    }
+    Ok(classes)
 }
 
 struct Learner<'a> {
@@ -102,13 +127,8 @@ impl Learner<'_> {
             }
             (Role::Phrases | Role::Tags, _) => return Ok(None),
             _ => {
-                // Each level has a quarter of the classes of the next, and a class has a few words.
-                let finest = (graph.words.len() / 3).min(MAX_CLASSES);
-                let count = finest >> (2 * (Role::Fine as usize - role as usize));
-                if count < 2 {
-                    return Ok(None);
-                }
-                for (word, class) in graph.words.iter().zip(cluster(graph, count, self.job)?) {
+                let Some(found) = cluster(graph, role, self.job)? else { return Ok(None) };
+                for (word, class) in graph.words.iter().zip(found) {
                     classes[word.index()] = class.into();
                 }
             }
@@ -130,7 +150,8 @@ impl Learner<'_> {
         let index = Index::new(
             self.log.sample(model, share, split.map(|it| it.fold))?,
             model.vocabulary_size(),
-        );
+            job,
+        )?;
         let mut learnt = Learnt { queries: index.count(WordId::EOS) as u64, ..Learnt::default() };
         // What pruning hides in the n-grams must not show in a template. Every class keeps its place.
         let threshold = options.prune.iter().flatten().copied().max().unwrap_or(0);
@@ -202,8 +223,8 @@ pub fn learn(
     writer: &mut Writer,
     job: &Job,
 ) -> Result<Generalization> {
-    let [for_sample, for_trials, for_pages] = SHARES.map(|share| job.memory() / 100 * share);
-    let sample_tokens = (for_sample / SAMPLE_BYTES).min(MAX_SAMPLE);
+    let [_, for_trials, for_pages] = SHARES.map(|share| job.memory() / 100 * share);
+    let sample_tokens = sample_tokens(job);
     let trial_words = (for_trials / TRIAL_BYTES).min(MAX_TRIALS);
     job.reserve(sample_tokens * SAMPLE_BYTES + trial_words * TRIAL_BYTES);
     let log = Log::new(counts, options.weights, job)?;

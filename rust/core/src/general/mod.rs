@@ -9,6 +9,7 @@
 //! | `topics` | Word vectors |
 //! | `mixture` | Mixes the layers into each word's probability |
 //! | `next` | Lists, ranks and draws the next word under that mixture |
+//! | `total` | Sums that mixture over the fills of a gap |
 //! | `pool`, `features`, `network` | Choose the candidates for a gap, describe them, and rank them |
 //! | `fit` | Fits the mixture and the ranker to held-out queries |
 //! | `learn` | Runs all of that |
@@ -26,12 +27,13 @@ mod pairs;
 mod pool;
 mod sample;
 mod topics;
+mod total;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 pub use self::layer::{Layer, Role};
-pub use self::learn::{check, learn};
+pub use self::learn::{check, induce_classes, learn};
 use self::mixture::Mixture;
 use self::network::Ranker;
 pub use self::next::Next;
@@ -111,6 +113,10 @@ impl General {
             topics: Topics::open(container).transpose()?,
             weights: Box::new(weights),
         })
+    }
+
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
     }
 
     pub fn layer(&self, role: Role) -> Option<&Layer> {

@@ -30,44 +30,53 @@ impl General {
     }
 }
 
-/// A layer, and the weighted probability of each of its classes.
-struct Classes<'a>(&'a Layer, Vec<f64>);
+/// What one layer gives to the next word.
+pub struct Part<'a> {
+    pub layer: &'a Layer,
+    /// The weighted probability of each class.
+    pub classes: Vec<f64>,
+}
 
-impl Classes<'_> {
+impl Part<'_> {
     #[inline]
-    fn part_of(&self, word: WordId) -> f64 {
-        self.0.member(word).part_of(&self.1)
+    pub fn of(&self, word: WordId) -> f64 {
+        self.layer.member(word).part_of(&self.classes)
     }
 }
 
-/// A word's probability, from the part that the n-grams give it.
-#[inline]
-fn with_layers(own: f64, layers: &[Classes], word: WordId) -> f64 {
-    layers.iter().fold(own, |sum, it| sum + it.part_of(word))
+/// What every layer gives, and the weight of the n-grams.
+pub struct Parts<'a> {
+    pub own: f64,
+    pub layers: Vec<Part<'a>>,
+}
+
+impl Parts<'_> {
+    /// A word's probability, from its probability under the n-grams.
+    #[inline]
+    pub fn mix(&self, word: WordId, unmixed: f64) -> f64 {
+        self.layers.iter().fold(self.own * unmixed, |sum, part| sum + part.of(word))
+    }
 }
 
 impl<'a> Next<'a> {
-    fn classes(&self, &(layer, weight): &(&'a Layer, f64)) -> Classes<'a> {
+    fn part(&self, &(layer, weight): &(&'a Layer, f64)) -> Part<'a> {
         let walker = Walker::new(&layer.model);
         let near = &self.words[self.words.len().saturating_sub(walker.reach)..];
         let (state, owed) =
             walker.state_after(&Vec::from_iter(near.iter().map(|&word| layer.member(word).class)));
         let mut classes = vec![0.0; layer.model.vocabulary_size()];
         distribute(walker, &state, weight * owed, &mut classes);
-        Classes(layer, classes)
+        Part { layer, classes }
     }
 
-    /// Gives a word's probability, from its probability under the n-grams.
-    pub fn mixer(&self) -> impl Fn(WordId, f64) -> f64 + use<'a> {
-        let (own, layers) =
-            (self.own, Vec::from_iter(self.layers.iter().map(|layer| self.classes(layer))));
-        move |word, unmixed| with_layers(own * unmixed, &layers, word)
+    pub fn parts(&self) -> Parts<'a> {
+        Parts { own: self.own, layers: self.layers.iter().map(|layer| self.part(layer)).collect() }
     }
 
     /// Turns the n-grams' distribution into the mixture's.
     pub fn mix_into(&self, probabilities: &mut [f64]) {
         probabilities.iter_mut().for_each(|probability| *probability *= self.own);
-        for Classes(layer, classes) in self.layers.iter().map(|layer| self.classes(layer)) {
+        for Part { layer, classes } in self.parts().layers {
             for (to, member) in probabilities.iter_mut().zip(layer.members.iter()) {
                 *to += member.part_of(&classes);
             }
@@ -85,16 +94,15 @@ impl<'a> Next<'a> {
         k: usize,
         mut each: impl FnMut(WordId, f64),
     ) {
-        let layers = Vec::from_iter(self.layers.iter().map(|layer| self.classes(layer)));
+        let parts = self.parts();
         let (mut words, mut fits) = (Vec::new(), Vec::new());
         let mut best_of = |words: &mut Vec<WordId>| {
             words.retain(|word| !word.is_marker());
             words.sort_unstable();
             words.dedup();
             gap::assess(self.model, sides, words, &mut fits);
-            let mixed = |(&word, fit): (&WordId, &gap::Fit)| {
-                (with_layers(self.own * scale * fit.gain, &layers, word), word)
-            };
+            let mixed =
+                |(&word, fit): (&WordId, &gap::Fit)| (parts.mix(word, scale * fit.gain), word);
             let mut best = Vec::from_iter(words.iter().zip(&fits).map(mixed));
             best.sort_by(|a, b| b.0.total_cmp(&a.0));
             best.truncate(k);
@@ -114,19 +122,16 @@ impl<'a> Next<'a> {
             // What the n-grams can still give an unlisted word leaves the rest to the layers.
             let bar = best_of(&mut words).last().map_or(0.0, |it| it.0);
             if last < bar * 0.6 {
-                break (bar - last) / layers.len() as f64 * (1.0 - 1e-6);
+                break (bar - last) / parts.layers.len() as f64 * (1.0 - 1e-6);
             }
             depth = depth.saturating_mul(4);
         };
-        for classes in &layers {
+        for part in &parts.layers {
             for (members, _) in
-                classes.0.classes().iter().zip(&classes.1).filter(|it| *it.1 >= least)
+                part.layer.classes().iter().zip(&part.classes).filter(|it| *it.1 >= least)
             {
                 words.extend(
-                    members
-                        .iter()
-                        .map(|it| it.0)
-                        .take_while(|&word| classes.part_of(word) >= least),
+                    members.iter().map(|it| it.0).take_while(|&word| part.of(word) >= least),
                 );
             }
         }
@@ -142,7 +147,7 @@ impl<'a> Next<'a> {
         };
         let layer = self.layers.iter().find(|it| passes(it.1))?;
         point += layer.1;
-        let class = self.classes(layer).1.into_iter().position(|mass| {
+        let class = self.part(layer).classes.into_iter().position(|mass| {
             point -= mass;
             point < 0.0
         });

@@ -6,9 +6,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sample::{Counter, Index};
+use super::sample::Index;
 use super::{Gap, General, Template, WINDOW};
 use crate::parallel::{self, Emit};
+use crate::sort::Counter;
 use crate::store::{
     Block, Cells, Child, Container, Factor, Keys, Lookup, Mapped, Trie, Unigram, Writer,
 };
@@ -204,8 +205,8 @@ pub fn write(
             children.clear();
             children.extend(counter.drain().map(|(other, count)| Child {
                 word: WordId(other),
-                count: count.into(),
-                mass: f64::from(count) - DISCOUNT,
+                count,
+                mass: count as f64 - DISCOUNT,
                 backoff: Factor::ONE,
                 block: Block::NONE,
             }));

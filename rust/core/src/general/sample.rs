@@ -1,10 +1,10 @@
 //! Chooses queries by a hash of their text, so that line order cannot change the model.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use twox_hash::XxHash3_64;
 
+use crate::sort::Groups;
 use crate::{Counts, Job, Model, Result, Source, Weights, WordId};
 
 /// One in this many queries is held out at a time.
@@ -181,71 +181,32 @@ pub struct Trial {
 /// A corpus, and where each word occurs in it.
 pub struct Index {
     pub corpus: Arc<Corpus>,
-    starts: Vec<u32>,
-    places: Vec<u32>,
+    places: Groups<u32>,
 }
 
 impl Index {
-    pub fn new(corpus: Corpus, words: usize) -> Self {
-        let mut starts = vec![0; words + 1];
-        corpus.tokens.iter().for_each(|word| starts[word.index()] += 1);
-        (1..=words).for_each(|id| starts[id] += starts[id - 1]);
-        let mut places = vec![0; corpus.tokens.len()];
-        for (place, word) in corpus.tokens.iter().enumerate().rev() {
-            starts[word.index()] -= 1;
-            places[starts[word.index()] as usize] = place as u32;
-        }
-        Self { corpus: Arc::new(corpus), starts, places }
+    pub fn new(corpus: Corpus, words: usize, job: &Job) -> Result<Self> {
+        let places =
+            Groups::new(words, corpus.tokens.iter().map(|word| word.index()).zip(0..), job)?;
+        Ok(Self { corpus: Arc::new(corpus), places })
     }
 
     pub fn words(
         &self,
     ) -> impl DoubleEndedIterator<Item = WordId> + ExactSizeIterator + Clone + use<> {
-        (0..self.starts.len() as u32 - 1).map(WordId)
-    }
-
-    fn range(&self, word: WordId) -> Range<usize> {
-        self.starts[word.index()] as usize..self.starts[word.index() + 1] as usize
+        (0..self.places.len() as u32).map(WordId)
     }
 
     pub fn count(&self, word: WordId) -> usize {
-        self.range(word).len()
+        self.places.get(word.index()).len()
     }
 
     /// For each use of a word, all the tokens before it and all those after it.
     pub fn uses(&self, word: WordId) -> impl Iterator<Item = (&[WordId], &[WordId])> {
-        let (tokens, places) = (&self.corpus.tokens, &self.places[self.range(word)]);
+        let (tokens, places) = (&self.corpus.tokens, self.places.get(word.index()));
         places.iter().enumerate().map(move |(index, &place)| {
             crate::platform::prefetch(tokens, places.get(index + 8).map_or(0, |&it| it as usize));
             (&tokens[..place as usize], &tokens[place as usize + 1..])
         })
-    }
-}
-
-/// Counts small numbers, and forgets them in time that does not depend on their range.
-pub struct Counter {
-    counts: Vec<u32>,
-    seen: Vec<u32>,
-}
-
-impl Counter {
-    pub fn new(range: usize) -> Self {
-        Self { counts: vec![0; range], seen: Vec::new() }
-    }
-
-    #[inline]
-    pub fn add(&mut self, number: u32, times: u32) {
-        let count = &mut self.counts[number as usize];
-        self.seen.push(number);
-        self.seen.truncate(self.seen.len() - usize::from(*count > 0));
-        *count += times;
-    }
-
-    /// Each number and its count, in rising order.
-    pub fn drain(&mut self) -> impl Iterator<Item = (u32, u32)> {
-        self.seen.sort_unstable();
-        self.seen
-            .drain(..)
-            .map(|number| (number, std::mem::take(&mut self.counts[number as usize])))
     }
 }

@@ -130,11 +130,23 @@ impl Code {
                 self.mention(symbol, change.signum());
             }
         }
-        let uses = &mut self.uses[rule.0.index()];
+        self.use_label(rule.0, change);
+        self.sums.grammar += gamma(new) - gamma(old);
+        self.sums.data -= n_log_n(new) - n_log_n(old);
+    }
+
+    /// Prices some rules, which have these uses in all, as if a nonterminal gained them as its own,
+    /// or lost them. They are not listed so, and what one gains another must lose.
+    pub fn lend(&mut self, label: Symbol, rules: i64, uses: i64) {
+        self.mention(label, rules);
+        self.use_label(label, uses);
+    }
+
+    fn use_label(&mut self, label: Symbol, change: i64) {
+        let uses = &mut self.uses[label.index()];
         let before = std::mem::replace(uses, *uses + change);
         self.labels += i64::from(before == 0) - i64::from(*uses == 0);
-        self.sums.grammar += gamma(new) - gamma(old);
-        self.sums.data += (n_log_n(*uses) - n_log_n(before)) - (n_log_n(new) - n_log_n(old));
+        self.sums.data += n_log_n(*uses) - n_log_n(before);
     }
 
     fn mention(&mut self, symbol: Symbol, change: i64) {

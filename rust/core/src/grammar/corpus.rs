@@ -7,7 +7,6 @@ use twox_hash::XxHash3_64;
 
 use super::code::{Symbol, check_weights};
 use crate::error::excerpt;
-use crate::text::{TextBuffer, as_text};
 use crate::{Counts, Error, Job, Result, Tokenizer};
 
 /// The most words in a sentence. Parsing takes the cube of it.
@@ -76,18 +75,12 @@ impl Terminals {
         let mut this = Self { tokenizer, numbers: FxHashMap::default(), rest: Some(classes.len()) };
         for (number, class) in classes.iter().enumerate() {
             for word in class {
-                if *this.numbers.entry(this.canonical(word)).or_insert(number) != number {
+                if *this.numbers.entry(tokenizer.canonical(word)).or_insert(number) != number {
                     return Err(Error::Option(format!("{:?} is in two classes", excerpt(word))));
                 }
             }
         }
         Ok(this)
-    }
-
-    pub fn canonical(&self, text: &str) -> String {
-        let mut buffer = TextBuffer::default();
-        let span = self.tokenizer.append(text, &mut buffer);
-        as_text(buffer.get(span).bytes()).into()
     }
 
     /// `None` if a word is no terminal.

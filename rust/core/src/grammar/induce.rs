@@ -102,7 +102,7 @@ pub fn induce(counts: &Counts, options: &InduceOptions, job: &Job) -> Result<Gra
 impl Grammar {
     /// The likeliest tree in preorder, if there is any. Its time is cubic in the words.
     pub fn parse(&self, text: &str) -> Result<Option<Vec<Branch>>> {
-        let text = self.terminals.canonical(text);
+        let text = self.terminals.tokenizer.canonical(text);
         let length = text.split(' ').count();
         if length > MAX_WORDS {
             let cause = format!("a sentence may have {MAX_WORDS} words, and this has {length}");

@@ -68,8 +68,7 @@ impl Model {
     /// The induced classes of level 0, 1 or 2, from coarse to fine, with the commonest words
     /// first. Rare words are in none. A small source has no coarse levels.
     pub fn classes(&self, level: usize) -> Vec<Vec<WordId>> {
-        let role = Role::ALL[..3].get(level);
-        let layer = role.and_then(|&role| self.general.as_ref()?.layer(role));
+        let layer = Role::of_level(level).and_then(|role| self.general.as_ref()?.layer(role));
         let classes = layer.and_then(|layer| layer.classes().get(WordId::MARKERS..));
         classes
             .unwrap_or_default()

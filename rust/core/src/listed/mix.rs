@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use super::union::Member;
 use super::{Entry, History, ROUNDING, Table, sums};
 use crate::store::{Factor, Kind, LexiconBuf, Writer};
-use crate::text::{TextBuffer, as_text};
 use crate::{Error, Job, Model, Origin, Result, Smoothing, Tokenizer, WordId};
 
 /// The tokenizer of a mix of these models, or why they cannot be mixed.
@@ -22,14 +21,8 @@ pub fn shared_tokenizer(models: &[&Model]) -> Result<Tokenizer> {
     let chosen =
         models.iter().find(|model| !is_imported(model)).unwrap_or(&models[0]).info().tokenizer;
     for model in models.iter().filter(|model| model.info().tokenizer != chosen) {
-        let mut buffer = TextBuffer::default();
-        let is_changed = |word: &std::borrow::Cow<str>| {
-            buffer.truncate(0);
-            chosen.append(word, &mut buffer);
-            as_text(buffer.bytes()) != *word
-        };
-        let mut words =
-            (WordId::MARKERS..model.vocabulary_size()).map(|id| model.word(WordId(id as u32)));
+        let is_changed = |word: &std::borrow::Cow<str>| chosen.canonical(word) != *word;
+        let mut words = model.ordinary_words().map(|word| model.word(word));
         let other = match is_imported(model).then(|| words.find(is_changed)) {
             Some(None) => continue,
             Some(Some(word)) => format!(

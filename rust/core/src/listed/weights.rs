@@ -4,7 +4,7 @@ use super::mix::shared_tokenizer;
 use crate::count::choose_tokenizer;
 use crate::query::Wave;
 use crate::source::{Chunk, Reader, Row, nothing_in};
-use crate::{Edges, Job, Model, Result, Source, Tokenizer, WordId};
+use crate::{Edges, Job, Model, Result, Source, WordId};
 
 const MAX_ROUNDS: usize = 2000;
 /// It stops when no weight moves by more than this.
@@ -19,7 +19,7 @@ pub fn fit_weights(models: &[&Model], sources: Vec<Source>, job: &Job) -> Result
     // For each token, its weight and then its probability in each model.
     let mut rows = Vec::new();
     while reader.read(&mut chunk)? {
-        let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
+        let tokenizer = chunk.tokenizer(tokenizer);
         chunk.for_each(|row| {
             let Row::Query(text, weight @ 1..) = row else { return Ok(()) };
             for (model, wave) in models.iter().zip(&mut waves) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Level, Table};
 use crate::parallel::{self, Emit, Spares};
+use crate::sort::Groups;
 use crate::store::{Block, Cells, Child, Draft, Factor, Keys, Writer};
 use crate::{Info, Job, Model, Origin, Result, Rule, Tokenizer, Training, WordId};
 
@@ -35,10 +36,8 @@ struct Piece {
 }
 
 /// What the trigrams say of each bigram.
-#[derive(Default)]
 struct Predecessors {
-    starts: Vec<u32>,
-    words: Vec<WordId>,
+    words: Groups<WordId>,
     /// The probability of its last word when it opens a query, or zero.
     openings: Vec<Factor>,
 }
@@ -63,8 +62,9 @@ impl Level {
 }
 
 impl Table {
-    fn predecessors(&self) -> Predecessors {
-        let [_, bigrams, trigrams, ..] = &self.levels[..] else { return Predecessors::default() };
+    /// `None` below order 3.
+    fn predecessors(&self, job: &Job) -> Result<Option<Predecessors>> {
+        let [_, bigrams, trigrams, ..] = &self.levels[..] else { return Ok(None) };
         let after = |word: usize| {
             let Range { start, end } = bigrams.children(word);
             &trigrams.entries[trigrams.starts[start] as usize..trigrams.starts[end] as usize]
@@ -74,22 +74,13 @@ impl Table {
             .iter()
             .for_each(|it| openings[it.suffix as usize] = it.probability);
 
-        let ordinary = WordId::MARKERS..self.lexicon().len();
-        let mut starts = vec![0u32; bigrams.entries.len() + 1];
-        ordinary.clone().flat_map(after).for_each(|trigram| starts[trigram.suffix as usize] += 1);
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut words = vec![WordId::UNK; end as usize];
-        for word in ordinary.rev() {
-            for trigram in after(word) {
-                starts[trigram.suffix as usize] -= 1;
-                words[starts[trigram.suffix as usize] as usize] = WordId(word as u32);
-            }
-        }
-        Predecessors { starts, words, openings }
+        let entries = (WordId::MARKERS..self.lexicon().len()).flat_map(|word| {
+            after(word).iter().map(move |trigram| (trigram.suffix as usize, WordId(word as u32)))
+        });
+        Ok(Some(Predecessors {
+            words: Groups::new(bigrams.entries.len(), entries, job)?,
+            openings,
+        }))
     }
 
     /// Writes the continuations of an n-gram of `length` words, after all that is below them.
@@ -125,17 +116,14 @@ impl Table {
 
     fn write_trie(&self, bigrams: &Level, draft: &mut Draft, job: &Job) -> Result<()> {
         let (before, spares, backlog) =
-            (self.predecessors(), Spares::<Piece>::default(), draft.backlog());
+            (self.predecessors(job)?, Spares::<Piece>::default(), draft.backlog());
         let start = || (Cells::new(Keys::new(self.lexicon().len())), Vec::new());
         let work = |(out, stack): &mut (Cells, Vec<Child>), first: usize, emit: Emit<Piece>| {
             let mut piece = Piece { first, ..spares.take() };
             piece.bigrams.clear();
             out.cells.clear();
             for place in first..bigrams.entries.len().min(first + PIECE) {
-                let words = before
-                    .starts
-                    .get(place..place + 2)
-                    .map(|ends| &before.words[ends[0] as usize..ends[1] as usize]);
+                let words = before.as_ref().map(|before| before.words.get(place));
                 let block = self.write_subtree(2, place, out, stack, words);
                 piece.bigrams.push((bigrams.child(place, block), out.cells.len()));
             }
@@ -164,7 +152,7 @@ impl Table {
                         WordId(word as u32),
                         &children,
                         1.0,
-                        before.openings.get(siblings).unwrap_or(&none),
+                        before.as_ref().map_or(&none, |before| &before.openings[siblings]),
                     )?;
                     children.clear();
                 }

@@ -15,6 +15,23 @@ pub struct Choices {
     unknown: Vec<WordId>,
 }
 
+impl Model {
+    /// The words of the model that may stand in a gap. `None` is any.
+    #[inline]
+    pub(super) fn known_choices(&self, pattern: &Pattern, gap: &Gap) -> Result<Option<WordSet>> {
+        if gap.is_free() {
+            return Ok(None);
+        }
+        let mut set = WordSet::of_shapes(self, &gap.shapes);
+        for kind in &gap.kinds {
+            let words = self.words_of_kind(kind).map_err(|cause| pattern.error_at(gap, cause))?;
+            words.into_iter().for_each(|word| set.insert(word));
+        }
+        set.is_context = gap.is_context;
+        Ok(Some(set))
+    }
+}
+
 impl Choices {
     pub fn new(
         model: &Model,
@@ -27,21 +44,20 @@ impl Choices {
         words.dedup();
         let unknown = (strangers.len()..).take(words.len()).map(WordId::stranger).collect();
         strangers.extend(words.into_iter().map(Into::into));
-        let mut known = (!gap.is_free()).then(|| WordSet::of_shapes(model, &gap.shapes));
-        if let Some(set) = &mut known {
-            for kind in &gap.kinds {
-                let words =
-                    model.words_of_kind(kind).map_err(|cause| pattern.error_at(gap, cause))?;
-                words.into_iter().for_each(|word| set.insert(word));
-            }
-            set.is_context = gap.is_context;
-        }
-        Ok(Self { known, unknown })
+        Ok(Self { known: model.known_choices(pattern, gap)?, unknown })
+    }
+
+    /// The number of ways to fill the gap.
+    pub fn ways(&self, model: &Model, gap: &Gap) -> f64 {
+        let known =
+            self.known.as_ref().map_or(model.likeliest_words().len(), |set| set.members.len());
+        let words = (known + self.unknown.len()) as f64;
+        gap.words.clone().map(|length| words.powi(length as i32)).sum()
     }
 
     /// Every one of them.
     pub fn words(self, model: &Model) -> Vec<WordId> {
-        let all = || (WordId::MARKERS as u32..model.vocabulary_size() as u32).map(WordId).collect();
+        let all = || model.ordinary_words().collect();
         [self.known.map_or_else(all, |set| set.members), self.unknown].concat()
     }
 

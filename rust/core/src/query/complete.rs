@@ -26,6 +26,7 @@ impl Model {
     ///
     /// If no known word starts as the last one does, that word is taken to be finished.
     pub fn complete(&self, prefix: &str, k: usize, beam: Option<usize>) -> Result<Fills> {
+        search::check_answers(self, k, f64::INFINITY)?;
         let pool = if self.general.is_some() { k.saturating_add(SPARE) } else { k };
         let options = FillOptions { beam, ..pool.into() }.checked()?;
         let (tokenizer, walker) = (self.info().tokenizer, Walker::new(self));

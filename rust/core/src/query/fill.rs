@@ -9,7 +9,7 @@ use super::gap::{self, Sides};
 use super::pattern::Pattern;
 use super::score::with_wave;
 use super::search::{self, Template, Work};
-
+use super::shape::WordSet;
 use super::state::Walker;
 use super::wave::Wave;
 use crate::text::{Span, as_text};
@@ -57,7 +57,7 @@ impl Model {
     /// The exact top `k` for a pattern such as `[download without *]`. Fills that have no
     /// probability are left out. A generalised model gives its ranker's order instead.
     ///
-    /// One plain gap takes microseconds. Other patterns fail with [`Error::Limit`] if they would take
+    /// One gap takes microseconds. Other patterns fail with [`Error::Limit`] if they would take
     /// more than a few seconds.
     pub fn fill(&self, pattern: &str, options: impl Into<FillOptions>) -> Result<Fills> {
         self.fill_as(self.info().tokenizer, pattern, options.into())
@@ -79,12 +79,14 @@ impl Model {
     #[inline]
     pub(super) fn fill_exactly(&self, pattern: &Pattern, options: FillOptions) -> Result<Fills> {
         let has_tight_lists = self.info().max_backoff == 1.0 && self.info().is_distribution();
-        if pattern.has_one_free_gap()
-            && pattern.edges.bos
-            && has_tight_lists
-            && !options.probabilities
+        if let Some(gap) = pattern.lone_gap().filter(|_| pattern.edges.bos && has_tight_lists)
+            && gap.shapes.iter().all(|shape| shape.stranger(self).is_none())
         {
-            return Ok(self.fill_one_gap(pattern, options.k));
+            return Ok(self.fill_one_gap(
+                pattern,
+                self.known_choices(pattern, gap)?.as_ref(),
+                options,
+            ));
         }
         self.fill_gaps(pattern, options)
     }
@@ -108,15 +110,27 @@ impl Model {
         given
     }
 
-    fn fill_one_gap(&self, pattern: &Pattern, k: usize) -> Fills {
+    fn fill_one_gap(
+        &self,
+        pattern: &Pattern,
+        set: Option<&WordSet>,
+        options: FillOptions,
+    ) -> Fills {
         let (sides, given) = with_wave(|wave| {
             let given = self.push_stretches(pattern, wave);
             (Sides::new(self, wave), given)
         });
-        let mut fills = Fills::new(given, pattern.edges, k.min(self.vocabulary_size()));
-        gap::best_words(self, &sides, k, |word, gain| {
+        let mut fills = Fills::new(given, pattern.edges, options.k.min(self.vocabulary_size()));
+        gap::best_among(self, &sides, set, options.k, |word, gain| {
             fills.push([Placed::new(word, sides.place)], sides.score(gain));
         });
+        if options.probabilities && !fills.is_empty() {
+            let total = match set {
+                Some(set) => gap::total_of(self, &sides, &set.members),
+                None => gap::total(self, &sides),
+            };
+            fills.total = Some(sides.score(total));
+        }
         fills
     }
 
@@ -139,6 +153,8 @@ impl Model {
         let choices =
             pattern.gaps.iter().map(|gap| Choices::new(self, pattern, gap, &mut fills.strangers));
         let mut choices = choices.collect::<Result<Vec<_>>>()?;
+        let ways = pattern.gaps.iter().zip(&choices).map(|(gap, choices)| choices.ways(self, gap));
+        search::check_answers(self, options.k, ways.product())?;
         let walker =
             Walker::new(self).with_edge((!pattern.edges.bos).then(|| RawEdge::of(self)).flatten());
         let shown = Vec::from_iter((0..choices.len()).filter(|&at| !pattern.gaps[at].is_context));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Edges, Model, WordId};
+use crate::{Edges, Model, Tokenizer, WordId};
 
 /// A word that the model chose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,23 +132,30 @@ impl<'a> Fill<'a> {
     }
 
     /// Every word of the completed text, and whether it is one of [`words`](Self::words).
-    pub(super) fn tokens(self) -> Vec<(Cow<'a, str>, bool)> {
-        let mut given = self.fills.given.split_terminator(' ').map(|word| (word.into(), false));
-        let (mut tokens, mut taken) = (Vec::new(), 0);
-        for &Placed { word, place, is_context } in self.placed {
-            tokens.extend(
-                given.by_ref().take((place - std::mem::replace(&mut taken, place)) as usize),
-            );
-            tokens.push((self.spelled(word), !is_context));
-        }
-        tokens.extend(given);
-        tokens
+    pub(super) fn tokens(self) -> impl Iterator<Item = (Cow<'a, str>, bool)> {
+        let (mut given, mut taken) = (self.fills.given.split_terminator(' '), 0);
+        let mut placed = self.placed.iter().peekable();
+        std::iter::from_fn(move || {
+            if placed.peek().is_none_or(|next| next.place > taken)
+                && let Some(word) = given.next()
+            {
+                taken += 1;
+                return Some((word.into(), false));
+            }
+            placed.next().map(|it| (self.spelled(it.word), !it.is_context))
+        })
     }
 
     /// The completed text, as the tokenizer writes it.
     pub fn text(self) -> String {
-        let words = Vec::from_iter(self.tokens().into_iter().map(|(word, _)| word));
-        self.model.info().tokenizer.join(&words)
+        let tokenizer = self.model.info().tokenizer;
+        if tokenizer == Tokenizer::Chars {
+            return tokenizer.join(&Vec::from_iter(self.tokens().map(|(word, _)| word)));
+        }
+        let mut text = String::with_capacity(self.fills.given.len() + 32);
+        self.tokens().for_each(|(word, _)| text.extend([&*word, " "]));
+        text.pop();
+        text
     }
 
     /// Its share of all the possible fills, if that was worked out.

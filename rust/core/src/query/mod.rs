@@ -37,4 +37,4 @@ pub use score::{Edges, TokenScore, with_wave};
 pub use shape::WordSet;
 pub use state::Walker;
 pub use stream::{LineStyle, Perplexity};
-pub use wave::Wave;
+pub use wave::{Wave, log10_product, log10_sum};

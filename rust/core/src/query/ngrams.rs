@@ -184,8 +184,8 @@ impl Model {
             return Ok(count);
         }
         let threshold = training.prune.as_ref().map_or(0, |prune| prune[length - 1]);
-        let is_full = training.max_vocab == Some(self.vocabulary_size() - WordId::MARKERS);
-        if words.contains(&None) && is_full {
+
+        if words.contains(&None) && self.is_cut() {
             Err("max_vocab may have dropped one of its words".into())
         } else if threshold > 0 {
             Err(format!("pruning dropped counts of {threshold} or less"))

@@ -94,10 +94,15 @@ impl<'a> Pattern<'a> {
         Ok(parser.pattern)
     }
 
-    /// Whether it has one gap, for any one word.
+    /// Its gap, if it has just one, for one word.
     #[inline]
+    pub fn lone_gap(&self) -> Option<&Gap> {
+        self.gaps.first().filter(|gap| self.gaps.len() == 1 && gap.words == (1..=1))
+    }
+
+    /// Whether it has one gap, for any one word.
     pub fn has_one_free_gap(&self) -> bool {
-        matches!(&self.gaps[..], [gap] if gap.words == (1..=1) && gap.is_free())
+        self.lone_gap().is_some_and(Gap::is_free)
     }
 
     fn error(&self, offset: usize, cause: String) -> Error {

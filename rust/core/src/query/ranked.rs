@@ -9,7 +9,7 @@ use super::fills::{Fill, Fills, Placed};
 use super::gap;
 use super::pattern::Pattern;
 use super::score::with_wave;
-use super::wave::{Wave, log10_product};
+use super::wave::{Wave, log10_product, log10_sum};
 use crate::general::{Gap, General, with_pool};
 use crate::{Edges, Error, Model, Result, Tokenizer, WordId};
 
@@ -34,7 +34,7 @@ impl Fills {
             wave.clear();
             for rank in ranks.clone() {
                 let mut taken = 0;
-                wave.ids.push(if self.edges.bos { WordId::BOS } else { WordId::NOTHING });
+                wave.ids.push(self.edges.opener());
                 for &Placed { word, place, .. } in self.get(model, rank).placed {
                     let place = given.len().min(place as usize);
                     wave.ids.extend(&given[std::mem::replace(&mut taken, place)..place]);
@@ -71,9 +71,7 @@ impl Fills {
 
     /// The log10 of the sum of their probabilities.
     fn mass(&self, model: &Model) -> f64 {
-        let scores = || (0..self.len()).map(|rank| self.get(model, rank).score);
-        let best = scores().fold(f64::NEG_INFINITY, f64::max);
-        best + scores().map(|score| 10f64.powf(score - best)).sum::<f64>().log10()
+        log10_sum((0..self.len()).map(|rank| self.get(model, rank).score))
     }
 
     /// Keeps the `k` likeliest under the mixture. The pool keeps its share of any total.
@@ -159,18 +157,20 @@ impl Model {
         Ok(fills)
     }
 
-    /// The log10 of the sum over every fill, each of which must be scored.
+    /// The log10 of the sum over every fill.
     fn total(&self, general: &General, pattern: &Pattern) -> Result<f64> {
-        let (stretches, given) = self.stretches(pattern);
-        if !matches!(&pattern.gaps[..], [gap] if gap.words == (1..=1)) {
+        let Some(gap) = pattern.lone_gap() else {
             return Err(Error::Limit("a generalised model has probabilities only for one gap of one word: pass generalize=False, or --no-generalize".into()));
-        }
-        let words = Choices::new(self, pattern, &pattern.gaps[0], &mut Vec::new())?.words(self);
-        let mut all = Fills::new(given, pattern.edges, words.len());
-        words
-            .into_iter()
-            .for_each(|word| all.push([Placed::new(word, stretches[0].len() as u32)], 0.0));
-        all.rescore(self, general)?;
-        Ok(all.mass(self))
+        };
+        let words = Choices::new(self, pattern, gap, &mut Vec::new())?.words(self);
+        let words = Vec::from_iter(words.into_iter().map(WordId::known));
+        let Some(&word) = words.first() else { return Ok(f64::NEG_INFINITY) };
+        let (stretches, given) = self.stretches(pattern);
+        let mut first = Fills::new(given, pattern.edges, 1);
+        first.push([Placed::new(word, stretches[0].len() as u32)], 0.0);
+        first.rescore(self, general)?;
+        let left = [&[pattern.edges.opener()], &stretches[0][..]].concat();
+        let gap = Gap { left: &left, right: &stretches[1] };
+        Ok(first.get(self, 0).score + general.total_over_first(self, gap, &words))
     }
 }

@@ -22,6 +22,12 @@ impl Edges {
     pub const BOTH: Self = Self { bos: true, eos: true };
     /// A phrase from anywhere.
     pub const NONE: Self = Self { bos: false, eos: false };
+
+    /// A line's first token.
+    #[inline]
+    pub(crate) fn opener(self) -> WordId {
+        if self.bos { WordId::BOS } else { WordId::NOTHING }
+    }
 }
 
 /// One token's part in a score.

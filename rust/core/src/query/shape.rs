@@ -1,8 +1,7 @@
 //! Which words have this shape?
 
-use memchr::memmem;
+use memchr::{memchr, memmem, memrchr};
 
-use crate::text::{TextBuffer, as_text};
 use crate::{Model, Tokenizer, WordId};
 
 /// Pieces of a word, in order, with any characters between them. One piece is a whole word.
@@ -12,11 +11,9 @@ impl Shape {
     /// Normalises the pieces. `None` if they could be in no single word.
     pub fn new(pieces: Vec<&str>, tokenizer: Tokenizer) -> Option<Self> {
         if let [word] = pieces[..] {
-            let mut text = TextBuffer::default();
             // A marker has no canonical form, and so is no choice at all.
-            tokenizer.append(word, &mut text);
-            let word = as_text(text.bytes());
-            return (!word.contains(' ')).then(|| Self(vec![word.into()]));
+            let word = tokenizer.canonical(word);
+            return (!word.contains(' ')).then(|| Self(vec![word]));
         }
         let normal =
             |(index, piece)| tokenizer.normalise(piece, index > 0, index + 1 < pieces.len());
@@ -31,10 +28,17 @@ impl Shape {
         (!word.is_empty() && model.find_word(word).is_none()).then_some(word)
     }
 
+    /// For a shape of several pieces.
     fn matches(&self, word: &[u8]) -> bool {
-        let [first, middle @ .., last] = &self.0[..] else { return word == self.0[0].as_bytes() };
-        let inside =
-            word.strip_prefix(first.as_bytes()).and_then(|it| it.strip_suffix(last.as_bytes()));
+        let [first, middle @ .., last] = &self.0[..] else { return false };
+        // Comparing with an empty string, whose pointer dangles, is many times slower than with any.
+        let mut inside = Some(word);
+        if !first.is_empty() {
+            inside = inside.and_then(|it| it.strip_prefix(first.as_bytes()));
+        }
+        if !last.is_empty() {
+            inside = inside.and_then(|it| it.strip_suffix(last.as_bytes()));
+        }
         let found = |inside| {
             middle.iter().try_fold(inside, |rest: &[u8], piece| {
                 Some(&rest[memmem::find(rest, piece.as_bytes())? + piece.len()..])
@@ -45,24 +49,28 @@ impl Shape {
 
     fn for_each_word(&self, model: &Model, mut each: impl FnMut(WordId)) {
         let lexicon = model.lexicon();
-        let mut offer = |&word: &WordId| {
-            if self.matches(lexicon.word(word)) {
-                each(word);
+        let needle = match &self.0[..] {
+            [word] => return model.find_word(word).into_iter().for_each(each),
+            [start, end] if end.is_empty() => {
+                return model.words_starting(start).iter().copied().for_each(each);
             }
+            [start, ..] if !start.is_empty() => {
+                let words = model.words_starting(start).iter().copied();
+                return words.filter(|&word| self.matches(lexicon.word(word))).for_each(each);
+            }
+            // In the lexicon's text, a space follows each word.
+            [.., end] if !end.is_empty() => format!("{end} "),
+            pieces => pieces.iter().max_by_key(|piece| piece.len()).cloned().unwrap_or_default(),
         };
-        if let [word] = &self.0[..] {
-            return model.find_word(word).iter().for_each(offer);
-        }
-        if !self.0[0].is_empty() {
-            return model.words_starting(&self.0[0]).iter().for_each(offer);
-        }
-        let longest = self.0.iter().max_by_key(|piece| piece.len()).expect("there are pieces");
-        let (finder, mut from) = (memmem::Finder::new(longest), 0);
-        while let Some(at) = lexicon.text.get(from..).and_then(|rest| finder.find(rest)) {
-            let next = lexicon.starts.partition_point(|&start| start as usize <= from + at);
-            let Some(&end) = lexicon.starts.get(next) else { break };
-            offer(&WordId(next.saturating_sub(1) as u32));
-            from = (end as usize).max(from + at + 1);
+        let (finder, mut rest) = (memmem::Finder::new(&needle), lexicon.text);
+        while let Some(at) = finder.find(rest)
+            && let Some(len) = memchr(b' ', &rest[at..])
+        {
+            let word = &rest[memrchr(b' ', &rest[..at]).map_or(0, |space| space + 1)..at + len];
+            if self.matches(word) {
+                each(lexicon.id_of(word));
+            }
+            rest = &rest[at + len + 1..];
         }
     }
 }
@@ -103,6 +111,11 @@ impl WordSet {
             *bits |= 1 << (word.0 % 64);
             self.members.push(word);
         }
+    }
+
+    /// A bit for each id.
+    pub fn bits(&self) -> &[u64] {
+        &self.bits
     }
 
     #[inline]

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::wave::{Wave, log10_product};
 use crate::count::{check_total, choose_tokenizer};
 use crate::parallel::{self, Emit, Spares};
-use crate::source::{Chunk, Reader, Row, nothing_in};
-use crate::{Batch, Edges, Error, Job, Model, Result, Source, Tokenizer, WordId};
+use crate::source::{Chunk, Reader, Row, Skip, nothing_in};
+use crate::{Batch, Edges, Error, Job, Model, Result, Source, WordId};
 
 /// How well a model predicts some text. Lower is better.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,7 +130,7 @@ impl Model {
             if !reader.read(&mut chunk)? {
                 return Ok(false);
             }
-            let tokenizer = if chunk.is_canonical { Tokenizer::Verbatim } else { tokenizer };
+            let tokenizer = chunk.tokenizer(tokenizer);
             chunk.for_each(|row| {
                 if let Row::Query(text, weight) = row {
                     let is_empty =
@@ -168,7 +168,8 @@ impl Model {
         })
     }
 
-    /// Writes exactly one line for each line read, in order, and as soon as it can.
+    /// Writes exactly one line for each line read, in order, and as soon as it can. A line that is
+    /// skipped for its bytes scores NaN.
     pub fn score_lines(
         &self,
         sources: Vec<Source>,
@@ -191,10 +192,13 @@ impl Model {
             batch.clear();
             lines.clear();
             let canonical = chunk.is_canonical.then_some(self.info().tokenizer);
-            chunk.for_each(|(Row::Query(text, _) | Row::Skipped(text, _))| {
-                match canonical {
-                    Some(tokenizer) => batch.push(&tokenizer.readable(text), 1),
-                    None => batch.push(text, 1),
+            chunk.for_each(|row| {
+                match (row, canonical) {
+                    (Row::Skipped(_, Skip::BadBytes), _) => batch.push("", 0),
+                    (Row::Query(text, _), Some(tokenizer)) => {
+                        batch.push(&tokenizer.readable(text), 1)
+                    }
+                    (Row::Query(text, _) | Row::Skipped(text, _), _) => batch.push(text, 1),
                 }
                 Ok(())
             })?;
@@ -204,7 +208,9 @@ impl Model {
             batch
                 .iter()
                 .zip(scores)
-                .try_for_each(|((text, _), score)| style.write(score, text, &mut lines))
+                .try_for_each(|((text, weight), score)| {
+                    style.write(if weight == 0 { f64::NAN } else { score }, text, &mut lines)
+                })
                 .map_err(fail())?;
             emit(lines)
         };

@@ -70,7 +70,7 @@ impl Wave {
     #[inline]
     pub fn push(&mut self, model: &Model, tokenizer: Tokenizer, text: &str, edges: Edges) -> Span {
         let span = tokenizer.append(text, &mut self.text);
-        self.ids.push(if edges.bos { WordId::BOS } else { WordId::NOTHING });
+        self.ids.push(edges.opener());
         self.finder.queue(model.lexicon(), &self.text, span, &mut self.ids);
         if edges.eos {
             self.ids.push(WordId::EOS);
@@ -184,6 +184,12 @@ impl Wave {
         }
         self.ids.pop();
     }
+}
+
+/// The log10 of the sum of the numbers that have these logs.
+pub fn log10_sum(logs: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = logs.clone().fold(f64::NEG_INFINITY, f64::max);
+    largest + logs.map(|log| ((log - largest) * std::f64::consts::LN_10).exp()).sum::<f64>().log10()
 }
 
 /// The log10 of a product, with one logarithm for a line of ordinary length.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Passages, Term, Window, check_room};
 use crate::parallel::{self, Emit};
+use crate::sort::{Counter, Groups};
 use crate::{Error, Job, Result};
 
 /// The different words of one query, under [`Window::Query`]. Its pairs are the square of this.
@@ -56,10 +57,8 @@ pub(super) struct Concordance {
     cells: Vec<Cell>,
     /// The cells and the weight of each run.
     runs: Vec<(Range<u32>, u64)>,
-    /// By term, where its `places` start.
-    starts: Vec<usize>,
-    /// A run and a cell.
-    places: Vec<(u32, u32)>,
+    /// By term, each run and cell that has it.
+    places: Groups<(u32, u32)>,
     bytes: usize,
 }
 
@@ -83,49 +82,33 @@ impl Concordance {
             job.check()?;
         }
 
-        // A counting sort. Filling each term's places from their end leaves its start behind.
-        let mut starts = vec![0; terms + 1];
-        for cell in cells.iter().filter(|cell| cell.term != Term::NONE) {
-            starts[cell.term.index()] += 1;
-        }
-        (1..=terms).for_each(|term| starts[term] += starts[term - 1]);
-        let mut places = vec![(0, 0); starts[terms]];
-        for (run, (range, _)) in runs.iter().enumerate().rev() {
-            for at in range.clone() {
-                if let Some(start) = starts.get_mut(cells[at as usize].term.index()) {
-                    *start -= 1;
-                    places[*start] = (run as u32, at);
-                }
-            }
-            job.check()?;
-        }
+        let uses =
+            (0..).zip(&runs).flat_map(|(run, (range, _))| range.clone().map(move |at| (run, at)));
+        let uses = uses.map(|(run, at)| (cells[at as usize].term.index(), (run, at)));
+        let places = Groups::new(terms, uses.filter(|&(term, _)| term < terms), job)?;
         let reach = match passages.window {
             Window::Words(words) => words,
             Window::Query => MAX_QUERY_WORDS,
         };
-        Ok(Self { reach, cells, runs, starts, places, bytes: passages.bytes() })
+        Ok(Self { reach, cells, runs, places, bytes: passages.bytes() })
     }
 
     /// The pairs that were seen at least `least` times, with their counts if `with_counts`.
     pub fn pairs(&self, least: u64, with_counts: bool, job: &Job) -> Result<Table> {
-        let (terms, mut table) = (self.starts.len() - 1, Table::new());
-        job.begin("counting pairs", "words", Some(self.places.len() as u64));
+        let (terms, mut table) = (self.places.len(), Table::new());
+        job.begin("counting pairs", "words", Some(self.places.total() as u64));
         parallel::in_order(
             job.threads(),
             4 * job.threads(),
             (0..terms).step_by(PART),
-            || (vec![0; terms], Vec::new()),
-            |(sums, seen), first, emit: Emit<Table>| {
+            || Counter::new(terms),
+            |counter, first, emit: Emit<Table>| {
                 let mut part = Table::new();
                 for term in first..terms.min(first + PART) {
-                    self.add_row(term, sums, seen, job)?;
-                    seen.sort_unstable();
-                    for other in seen.drain(..) {
-                        let count = std::mem::take(&mut sums[other.index()]);
-                        if count >= least {
-                            part.columns.push(other);
-                            part.values.extend(with_counts.then_some(count as f64));
-                        }
+                    self.add_row(term, counter, job)?;
+                    for (other, count) in counter.drain().filter(|&(_, count)| count >= least) {
+                        part.columns.push(Term(other));
+                        part.values.extend(with_counts.then_some(count as f64));
                     }
                     part.starts.push(part.columns.len());
                 }
@@ -140,17 +123,9 @@ impl Concordance {
         Ok(table)
     }
 
-    /// Adds a term's pairs to `sums`, and lists in `seen` the sums that left zero.
-    ///
-    /// The sums are whole numbers, so that they do not depend on the order of the runs.
-    fn add_row(
-        &self,
-        term: usize,
-        sums: &mut [u64],
-        seen: &mut Vec<Term>,
-        job: &Job,
-    ) -> Result<()> {
-        let places = &self.places[self.starts[term]..self.starts[term + 1]];
+    /// Counts a term's pairs, in whole numbers so that the order of the runs cannot matter.
+    fn add_row(&self, term: usize, counter: &mut Counter, job: &Job) -> Result<()> {
+        let places = self.places.get(term);
         for &(run, at) in places {
             let ((range, weight), at) = (&self.runs[run as usize], at as usize);
             let weight = weight.saturating_mul(self.cells[at].times.into());
@@ -158,11 +133,8 @@ impl Concordance {
             let end = (at + self.reach + 1).min(range.end as usize);
             for (place, other) in (first..).zip(&self.cells[first..end]) {
                 let count = weight.saturating_mul((other.times - u32::from(place == at)).into());
-                if let Some(sum) = sums.get_mut(other.term.index()).filter(|_| count > 0) {
-                    if *sum == 0 {
-                        seen.push(other.term);
-                    }
-                    *sum = sum.saturating_add(count);
+                if count > 0 && other.term != Term::NONE {
+                    counter.add(other.term.0, count);
                 }
             }
             job.check()?;

@@ -67,8 +67,7 @@ impl Passages {
             passages.words.push(model.word(id).into_owned());
             passages.counts.push(if id.is_marker() { 0 } else { model.unigram_count(id) });
         }
-        let listed = model.info().ngrams[1..=words].iter().copied().fold(0, u64::saturating_add);
-        job.begin("reading n-grams", "n-grams", Some(listed));
+        job.begin_ngrams("reading n-grams", &model.info().ngrams[1..=words]);
         // A damaged file that was loaded lazily may name words that it lacks.
         let known = WordId::MARKERS..passages.words.len();
         for distance in 1..=words {
@@ -185,7 +184,7 @@ fn reach(model: &Model) -> (usize, String) {
         let why = format!("the model's n-grams are pruned from order {}", whole_orders + 1);
         limits.push((whole_orders.saturating_sub(1), why));
     }
-    if training.max_vocab == Some(model.vocabulary_size().saturating_sub(WordId::MARKERS)) {
+    if model.is_cut() {
         limits.push((1, "max_vocab dropped the n-grams that span a rare word".into()));
     }
     limits.into_iter().min_by_key(|limit| limit.0).unwrap_or_default()

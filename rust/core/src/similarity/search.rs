@@ -1,13 +1,13 @@
 //! Exact neighbours: only a word that shares a context can score, and the index lists them all.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BinaryHeap;
+use std::cmp::Ordering;
 use std::iter::zip;
 use std::mem::take;
 use std::ops::{BitOr, Range};
 
 use super::{Index, Measure, Term};
 use crate::platform::prefetch;
+use crate::sort::Top;
 
 /// A second walk of the lists beats a scan of all the words, if they are this many times shorter.
 const SPARSE: usize = 8;
@@ -46,26 +46,6 @@ impl Bar {
     #[inline]
     fn admits(&self, overlap: f64, size: f64) -> bool {
         overlap > self.base + self.slope * size
-    }
-}
-
-/// The best `k` so far, with the worst on top. Positive floats are ordered as their bits are.
-struct Best {
-    heap: BinaryHeap<(Reverse<u64>, Term)>,
-    k: usize,
-    bar: Bar,
-}
-
-impl Best {
-    /// Gives the worst score that is kept, if this pushed another out.
-    fn offer(&mut self, term: Term, score: f64) -> Option<f64> {
-        let entry = (Reverse(score.to_bits()), term);
-        if self.heap.len() < self.k {
-            self.heap.push(entry);
-            return None;
-        }
-        *self.heap.peek_mut().filter(|worst| entry < **worst)? = entry;
-        self.heap.peek().map(|(Reverse(bits), _)| f64::from_bits(*bits))
     }
 }
 
@@ -152,34 +132,35 @@ impl Index {
         T: Copy + Default + Into<f64>,
     {
         let size = self.sizes[term.index()];
-        let mut best = Best { heap: BinaryHeap::new(), k, bar: Bar::new(self.measure, size, 0.0) };
-        let judge = |best: &mut Best, other: Term, overlap: f64| {
-            if best.bar.admits(overlap, self.sizes[other.index()])
+        let (mut best, mut bar) = (Top::new(k), Bar::new(self.measure, size, 0.0));
+        let mut judge = |bar: &mut Bar, other: Term, overlap: f64| {
+            if bar.admits(overlap, self.sizes[other.index()])
                 && other != term
-                && let Some(worst) = best.offer(other, self.score(overlap, size, other))
+                && best.offer(other, self.score(overlap, size, other))
             {
-                best.bar = Bar::new(self.measure, size, worst);
+                *bar = Bar::new(self.measure, size, best.least());
             }
         };
         let lists = || self.contexts(term).iter().map(|&context| self.contexts(context));
         if lists().map(<[Term]>::len).sum::<usize>() * SPARSE < overlaps.len() {
             for &other in lists().flatten() {
-                judge(&mut best, other, take(&mut overlaps[other.index()]).into());
+                judge(&mut bar, other, take(&mut overlaps[other.index()]).into());
             }
         } else {
             let blocks = overlaps.chunks_mut(BLOCK).zip(self.sizes.chunks(BLOCK));
             for (first, (block, sizes)) in (0..).step_by(BLOCK).zip(blocks) {
                 // Few blocks hold a contender. With no branch, this test is vectorised.
-                let admits = |(&overlap, &size): (&T, &f64)| best.bar.admits(overlap.into(), size);
+                let admits = |(&overlap, &size): (&T, &f64)| bar.admits(overlap.into(), size);
                 if block.iter().zip(sizes).map(admits).fold(false, BitOr::bitor) {
                     for (other, &overlap) in (first..).zip(&*block) {
-                        judge(&mut best, Term(other), overlap.into());
+                        judge(&mut bar, Term(other), overlap.into());
                     }
                 }
                 block.fill(T::default());
             }
         }
-        let ranked = best.heap.into_sorted_vec().into_iter();
-        ranked.map(|(Reverse(bits), other)| (other, f64::from_bits(bits))).collect()
+        let mut ranked = Vec::new();
+        best.drain(|other, score| ranked.push((other, score)));
+        ranked
     }
 }

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::text::{TextBuffer, as_text};
-use crate::{Job, MAX_LINE, Result, Tokenizer, parallel};
+use crate::{Job, Result, parallel};
 
 /// A folded word's place in an index: the commonest first, and equals in the order of their bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,18 +41,5 @@ impl Terms {
 
     pub fn find(&self, name: &str) -> Option<Term> {
         self.ids.get(name).copied()
-    }
-}
-
-impl Tokenizer {
-    /// The word that this makes of `text`, if it makes exactly one.
-    pub fn one_word(self, text: &str) -> Option<String> {
-        if text.len() > MAX_LINE {
-            return None;
-        }
-        let mut buffer = TextBuffer::default();
-        let span = self.append(text, &mut buffer);
-        let word = as_text(buffer.get(span).bytes());
-        (!word.is_empty() && !word.contains(' ')).then(|| word.into_owned())
     }
 }

@@ -18,6 +18,9 @@ pub enum Format {
     CountsFirst,
     /// A query, a tab and a count.
     CountsLast,
+    /// The same in a file that was taken for a log by its first lines. If its last line may be a
+    /// report's sum, that is an error.
+    TsvLog,
 }
 
 /// How to read a text file.
@@ -106,7 +109,7 @@ impl Format {
         if text.contains('\t') {
             return Err("expected a query and a count, but found more columns. For a table, or for quotes around tabs, set format to \"csv\"".into());
         }
-        let is_table = self == Self::CountsLast;
+        let is_table = self != Self::CountsFirst;
         let (text, count) = if is_table { unquote(text, count, room) } else { (text, count) };
         if is_table && is_total(text) {
             return Ok(Row::Skipped(text, Skip::Total));

@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memchr_iter, memrchr2};
 
+use super::cells::is_total;
 use super::decode::{Bytes, decode};
-use super::{Format, Layout, MAX_LINE, Row, Skip, too_long};
-use crate::text::{BYTE_ORDER_MARK, Span, TextBuffer, line_ends};
+use super::{Format, Layout, MAX_LINE, Row, Skip, may_be_total, too_long};
+use crate::text::{BYTE_ORDER_MARK, Span, TextBuffer, as_text, line_ends};
 use crate::{Error, Result};
 
 /// Small enough to stay in the second-level cache while it is parsed.
@@ -47,6 +48,8 @@ pub struct Lines {
     /// The start of a line whose end has not been read.
     carry: Vec<u8>,
     lines_read: u64,
+    /// Whether the last row so far that is no labelled sum is a bare "Total" and its count.
+    may_end_in_sum: bool,
 }
 
 impl Lines {
@@ -66,7 +69,13 @@ impl Lines {
     }
 
     fn start(origin: Origin, bytes: Bytes) -> Self {
-        Self { origin: Arc::new(origin), bytes, carry: Vec::new(), lines_read: 0 }
+        Self {
+            origin: Arc::new(origin),
+            bytes,
+            carry: Vec::new(),
+            lines_read: 0,
+            may_end_in_sum: false,
+        }
     }
 
     /// The queries and counts of the next lines, or `None` at the end. A line that is skipped
@@ -125,7 +134,28 @@ impl Lines {
         });
         (block.origin, block.first_line) = (self.origin.clone(), self.lines_read + 1);
         self.lines_read += count_line_ends(text.bytes());
+        if self.origin.layout.format == Some(Format::TsvLog) {
+            self.check_end(block.bytes())?;
+        }
         Ok(end > 0)
+    }
+
+    /// Takes each block, and then an empty one.
+    fn check_end(&mut self, block: &[u8]) -> Result<()> {
+        let lines =
+            block.rsplit(|byte| b"\r\n".contains(byte)).filter(|it| !it.trim_ascii().is_empty());
+        let mut texts =
+            lines.map(|line| as_text(line.split(|&byte| byte == b'\t').next().unwrap_or(line)));
+        if let Some(last) = texts.find(|text| !is_total(text)) {
+            self.may_end_in_sum = may_be_total(&last);
+        }
+        if block.is_empty() && self.may_end_in_sum {
+            return Err(Error::Input(format!(
+                "{} ends in a row that may be its total. Set format to \"csv\" to leave out such a sum, or to \"counts-last\" if it is a query",
+                self.origin.name
+            )));
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use super::decode::Bytes;
 use super::lines::Block;
 use super::{Batch, Intake, Lines, MAX_LINE, Row, Source, too_long};
 use crate::parallel::{lock, wait};
-use crate::{Error, Job, Result};
+use crate::{Error, Job, Result, Tokenizer};
 
 /// What `xz -9` takes to read, and the share of the budget for all that are reading at once.
 const DECOMPRESSOR_BYTES: usize = 65 << 20;
@@ -31,6 +31,11 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// What to apply to its queries, to get the words of `wanted`.
+    pub fn tokenizer(&self, wanted: Tokenizer) -> Tokenizer {
+        if self.is_canonical { Tokenizer::Verbatim } else { wanted }
+    }
+
     /// What the source found beside these queries, and gives no row for.
     pub fn intake(&self) -> Option<&Intake> {
         self.batch.as_ref().map(|(batch, _)| &batch.intake)

@@ -14,6 +14,8 @@ pub struct Factor(pub u32);
 impl Factor {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(448 << 23);
+    /// Lowers a bar by more than factors are rounded, so that no bound is ever too low.
+    pub const SLACK: f64 = 1.0 - 1e-5;
     /// The bits of an `f64`'s fraction that are dropped.
     const DROPPED: u32 = 29;
     const SCALE: f64 = f64::from_bits((2 * 1023 - 448) << 52);

@@ -20,7 +20,7 @@ pub use factor::{Factor, Rule};
 pub use info::{CountsOfCounts, Info, Origin, Training};
 pub use lexicon::{Finder, Lexicon, LexiconBuf};
 pub use model::{Model, Predecessors, Ranked, Unigram, section};
-pub use output::Output;
+pub use output::{Output, check_output, write_file};
 pub use trie::{Lookup, Node, Trie};
 pub use writer::{Backlog, Writer};
 

@@ -16,6 +16,7 @@ use super::{
 use crate::general::General;
 use crate::labels::Labels;
 use crate::query::RawEdge;
+use crate::query::gap::Sums;
 use crate::text::{UNK, as_text};
 use crate::{Job, Result};
 
@@ -101,6 +102,7 @@ pub struct Model {
     alphabetical: OnceLock<Vec<WordId>>,
     /// Made for the first pattern with an open left edge.
     pub(crate) raw_edge: OnceLock<Option<RawEdge>>,
+    pub(crate) sums: Sums,
     pub(crate) general: Option<General>,
     pub(crate) labels: Labels,
 }
@@ -166,6 +168,7 @@ impl Model {
             word_slots: Array::new(&container, section::WORD_SLOTS)?,
             alphabetical: OnceLock::new(),
             raw_edge: OnceLock::new(),
+            sums: Sums::default(),
             general: None,
             labels: Labels::default(),
             container,
@@ -236,6 +239,19 @@ impl Model {
     #[inline]
     pub fn vocabulary_size(&self) -> usize {
         self.unigrams().len()
+    }
+
+    /// Every id but the markers'.
+    pub(crate) fn ordinary_words(&self) -> impl Iterator<Item = WordId> + use<> {
+        (WordId::MARKERS as u32..self.vocabulary_size() as u32).map(WordId)
+    }
+
+    /// Whether `max_vocab` may have dropped some words.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.info
+            .training
+            .as_ref()
+            .is_some_and(|it| it.max_vocab == Some(self.vocabulary_size() - WordId::MARKERS))
     }
 
     /// The word with this id. Empty if there is none.

@@ -90,6 +90,18 @@ impl<'j> Output<'j> {
     }
 }
 
+/// Writes a file that appears whole or not at all.
+pub fn write_file(path: &Path, bytes: &[u8], job: &Job) -> Result<()> {
+    let mut output = Output::create(Some(path), job)?;
+    output.write(bytes)?;
+    output.commit().map(drop)
+}
+
+/// Fails now if the file, or else a temporary one, could not be created hours later.
+pub fn check_output(path: Option<&Path>, job: &Job) -> Result<()> {
+    Output::create(path, job).map(drop)
+}
+
 fn replace(path: &Path) -> io::Result<AtomicWriteFile> {
     // Renaming over a link would cut it, and over a device would remove the device.
     let real = path.canonicalize().unwrap_or_else(|_| path.into());

@@ -6,8 +6,8 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Span, TextBuffer, simd};
-use crate::WordId;
+use super::{Span, TextBuffer, as_text, simd};
+use crate::{MAX_LINE, WordId};
 
 pub const UNK: &str = "<unk>";
 pub const BOS: &str = "<s>";
@@ -108,6 +108,19 @@ impl Tokenizer {
             Self::Chars => self.join(&Vec::from_iter(canonical.split(' '))),
             _ => canonical.into(),
         }
+    }
+
+    /// The canonical form of `text`.
+    pub(crate) fn canonical(self, text: &str) -> String {
+        let mut buffer = TextBuffer::default();
+        self.append(text, &mut buffer);
+        as_text(buffer.bytes()).into()
+    }
+
+    /// The word that this makes of `text`, if it makes exactly one.
+    pub fn one_word(self, text: &str) -> Option<String> {
+        let word = (text.len() <= MAX_LINE).then(|| self.canonical(text))?;
+        (!word.is_empty() && !word.contains(' ')).then_some(word)
     }
 
     /// Adds the canonical form of `text` to `out`.

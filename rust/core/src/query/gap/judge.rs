@@ -1,15 +1,11 @@
 //! Works out the gains of a few dozen words together, and keeps the best.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::sides::{Follower, Sides};
 use crate::platform::prefetch;
+use crate::query::WordSet;
+use crate::sort::Top;
 use crate::store::{Factor, Lookup, Node, Unigram};
 use crate::{Model, WordId};
-
-/// Covers the rounding of stored probabilities, so that no bound is ever too low.
-const SLACK: f64 = 1.0 - 1e-5;
 
 /// What the search knows of the words that it has just proposed.
 pub struct Known {
@@ -80,10 +76,8 @@ fn keep<T: Copy>(items: &mut Vec<T>, is_wanted: impl Fn(&T) -> bool) {
 
 #[derive(Default)]
 pub struct Judge {
-    k: usize,
-    /// The worst on top. Gains are positive, so they order as their bits do.
-    best: BinaryHeap<(Reverse<u64>, WordId)>,
-    /// A bit for each word that has been proposed.
+    best: Top<WordId>,
+    /// A bit for each word that has been proposed, or may not be.
     seen: Vec<u64>,
     proposed: Vec<WordId>,
     judged: usize,
@@ -101,17 +95,21 @@ impl Judge {
         }
         self.seen.resize(self.seen.len().max(model.vocabulary_size().div_ceil(64)), 0);
         self.seen[0] = (1 << WordId::MARKERS) - 1;
-        (self.k, self.judged) = (k, 0);
-        self.best.clear();
+        self.judged = 0;
+        self.best.reset(k);
+    }
+
+    /// Turns away all other words while it searches.
+    pub fn only(&mut self, set: &WordSet, search: impl FnOnce(&mut Self)) {
+        self.seen.iter_mut().zip(set.bits()).for_each(|(seen, bits)| *seen = !bits);
+        search(self);
+        self.seen.fill(0);
     }
 
     /// No word whose gain is below this can enter the top `k`.
     #[inline]
     pub fn bar(&self) -> f64 {
-        match self.best.peek() {
-            Some(&(Reverse(gain), _)) if self.best.len() == self.k => f64::from_bits(gain) * SLACK,
-            _ => 0.0,
-        }
+        self.best.least() * Factor::SLACK
     }
 
     /// Queues a word, unless it is a marker or has been proposed before.
@@ -149,12 +147,7 @@ impl Judge {
             self.apply_follower(model, follower, longest, bar, bar / ahead(index + 1));
         }
         for candidate in self.candidates.iter().filter(|candidate| candidate.gain > 0.0) {
-            let entry = (Reverse(candidate.gain.to_bits()), candidate.word);
-            if self.best.len() < self.k {
-                self.best.push(entry);
-            } else if let Some(mut worst) = self.best.peek_mut().filter(|worst| entry < **worst) {
-                *worst = entry;
-            }
+            self.best.offer(candidate.word, candidate.gain);
         }
     }
 
@@ -276,10 +269,7 @@ impl Judge {
 
     /// Gives `each` the best words and their gains, best first.
     #[inline]
-    pub fn finish(&mut self, mut each: impl FnMut(WordId, f64)) {
-        let mut best = std::mem::take(&mut self.best).into_vec();
-        best.sort_unstable();
-        best.drain(..).for_each(|(Reverse(gain), word)| each(word, f64::from_bits(gain)));
-        self.best = best.into();
+    pub fn finish(&mut self, each: impl FnMut(WordId, f64)) {
+        self.best.drain(each);
     }
 }

@@ -6,10 +6,11 @@
 
 use crate::query::state::{Context, Walker};
 use crate::query::wave::{Wave, log10_product};
-use crate::store::Block;
+use crate::store::{Block, Node};
 use crate::{Model, WordId};
 
 /// A word right of the gap, near enough to feel it.
+#[derive(Clone)]
 pub struct Follower {
     pub word: WordId,
     /// Its probability when the context stops at the gap.
@@ -18,6 +19,7 @@ pub struct Follower {
     pub later: f64,
 }
 
+#[derive(Clone)]
 pub struct Sides {
     /// The contexts that end at the gap and have continuations, the shortest first.
     pub contexts: Vec<Context>,
@@ -93,6 +95,11 @@ impl Sides {
             place: 0,
             sides: 0.0,
         }
+    }
+
+    /// The longest context, or one with no continuations.
+    pub fn longest(&self) -> Context {
+        self.contexts.last().copied().unwrap_or(Context::of(Node::ABSENT))
     }
 
     pub fn is_possible(&self) -> bool {

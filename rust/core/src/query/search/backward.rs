@@ -3,6 +3,7 @@
 //! A lower floor takes more work here and less on the way forward, so each floor is set where the
 //! sum is least.
 
+use super::WAVE;
 use super::bar::Bar;
 use super::outlook::{Lead, Marks, Outlook, Reach};
 use super::template::{Part, Slot, Stretch, Template};
@@ -19,8 +20,6 @@ const FORWARD_STEPS: f64 = 1.5;
 const BIGRAM_STEPS: usize = 10;
 /// What one gap may take here, for each partial fill of a beam.
 const BEAM_STEPS: usize = 30;
-/// The lookups that are started before any is read.
-const WAVE: usize = 32;
 
 /// The outlook after the opening, and then after each part. `masses` has the sum of the gains after
 /// each part in an earlier pass, if there was one.

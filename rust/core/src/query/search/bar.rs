@@ -6,9 +6,8 @@ use super::outlook::Marks;
 use super::work::Work;
 use crate::Result;
 use crate::query::fills::Placed;
+use crate::store::Factor;
 
-/// Covers the rounding of stored probabilities, so that no bound is ever too low.
-pub const SLACK: f64 = 1.0 - 1e-5;
 /// How far the bar can fall, in powers of ten, before gains leave the range of an `f64`.
 const DEPTH: f64 = 300.0;
 
@@ -23,7 +22,7 @@ pub struct Bar {
 impl Bar {
     /// Never zero, since what has no probability is no fill.
     pub fn over(gain: f64) -> Self {
-        Self { least: (gain * SLACK).max(f64::MIN_POSITIVE), missed: 0.0 }
+        Self { least: (gain * Factor::SLACK).max(f64::MIN_POSITIVE), missed: 0.0 }
     }
 
     #[inline(always)]
@@ -36,7 +35,7 @@ impl Bar {
     }
 
     pub fn raise(&mut self, gain: f64) {
-        self.least = self.least.max(gain * SLACK);
+        self.least = self.least.max(gain * Factor::SLACK);
     }
 }
 

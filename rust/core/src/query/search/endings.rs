@@ -1,12 +1,13 @@
 //! Completes a query, which is a gap of any length and then `</s>`.
 
-use super::bar::{Bar, Found, MARKS, SLACK, deepen};
+use super::bar::{Bar, Found, MARKS, deepen};
 use super::forward::{Forward, Sequel};
 use super::outlook::Outlook;
 use super::template::{Part, Template};
 use super::work::Work;
 use crate::query::fill::FillOptions;
 use crate::query::state::Walker;
+use crate::store::Factor;
 use crate::{Error, Result};
 
 /// The most tokens that a completion adds.
@@ -55,7 +56,8 @@ pub fn best_endings(
             forward.fill_gap(None, &outlooks, Sequel::More, marks, work)?;
             forward.merge();
         }
-        let is_cut_off = template.base + (forward.largest_gain() * SLACK).log10() > best.kth();
+        let is_cut_off =
+            template.base + (forward.largest_gain() * Factor::SLACK).log10() > best.kth();
         if is_cut_off && options.beam.is_none() {
             return Err(Error::Limit(format!(
                 "the best completions may add more than the limit of {MAX_ENDING} words: {REMEDY}"

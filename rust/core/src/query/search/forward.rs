@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::WAVE;
 use super::bar::{Bar, Found};
 use super::outlook::{Marks, Outlook};
 use super::propose::Proposer;
@@ -13,8 +14,6 @@ use crate::query::state::{Context, Walker};
 use crate::store::Lookup;
 use crate::{Result, WordId};
 
-/// The lookups that are started before any is read.
-const WAVE: usize = 32;
 /// What it costs to keep a partial fill, in steps. This also bounds the memory.
 const KEEPING_STEPS: usize = 6;
 const NOWHERE: u32 = u32::MAX;

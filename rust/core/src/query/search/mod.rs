@@ -29,10 +29,13 @@ use self::forward::Forward;
 use self::template::Part;
 pub use self::template::{Slot, Template};
 pub use self::total::total;
-pub use self::work::Work;
+pub use self::work::{Work, check_answers};
 use super::fill::FillOptions;
 use super::state::Walker;
 use crate::Result;
+
+/// The lookups that are started before any is read.
+const WAVE: usize = 32;
 
 /// Finds the best way on from each stretch between gaps. Nearly every word of the gap before a
 /// stretch leads to the same state, so a loose bound there would let the whole vocabulary in.

@@ -59,7 +59,7 @@ impl Proposer<'_, '_> {
     pub fn propose_at_edge(&mut self, bar: &mut Bar) {
         let (patience, model) = (self.start(), self.walker.model);
         let edge = self.walker.edge().expect("only a raw edge needs this");
-        for word in (WordId::MARKERS as u32..model.vocabulary_size() as u32).map(WordId) {
+        for word in model.ordinary_words() {
             if self.steps > patience {
                 return self.offer_set();
             }

@@ -1,9 +1,23 @@
 //! Stops a search that would take too long.
 
-use crate::{Error, Result};
+use crate::{Error, Model, Result, Smoothing};
 
 /// The steps that a search may take. Each is about one lookup.
 pub const WORK_LIMIT: usize = 30_000_000;
+
+/// The most answers to a search.
+const MAX_ANSWERS: usize = 1_000_000;
+
+/// Refuses at once what the work limit would seldom allow.
+pub fn check_answers(model: &Model, k: usize, possible: f64) -> Result<()> {
+    // Without smoothing, few of the possible texts have any probability.
+    if model.info().smoothing() != Some(Smoothing::Mle) && k.min(possible as usize) > MAX_ANSWERS {
+        return Err(Error::Limit(format!(
+            "k can be {MAX_ANSWERS} at most for this search, not {k}"
+        )));
+    }
+    Ok(())
+}
 
 /// Counts a search's steps.
 pub struct Work {

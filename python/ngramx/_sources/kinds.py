@@ -1,5 +1,6 @@
 """Works out what a `source` is, and describes its parts to the engine."""
 
+import errno
 import io
 import os
 import select
@@ -8,17 +9,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar
 
-from . import _native, _options, _platform, _tasks
-from ._paths import are_paths, expand
-from ._tables.names import ColumnName, CountName
-from .errors import InputError, OptionError
+from .. import _native, _options, _platform, _tasks
+from ..errors import InputError, OptionError
+from .options import Reading, check
+from .paths import are_paths, expand, refuse_overwrite, seems_text
 
 # The readers of tables are imported when first used, since they would slow every start.
 if TYPE_CHECKING:
-    from ._tables.choice import Wanted
-    from ._tables.files import TableFiles
+    from .tables.choice import Wanted
+    from .tables.files import TableFiles
 
 
 class ArrowData(Protocol):
@@ -28,6 +29,8 @@ class ArrowData(Protocol):
 
 
 Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int] | ArrowData
+
+T = TypeVar("T")
 
 _BLOCK = 256 << 10
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
@@ -52,31 +55,32 @@ class CountsHandle:
 
 
 class Sources:
-    """`specs` go to the engine, and `pipes` carry to it what only Python can read."""
+    """The parts of one source, which the engine reads once."""
 
     def __init__(
         self,
         source: Source,
         job: _native.Job,
-        format: str | None = None,
-        encoding: str | None = None,
+        reading: Reading,
         output: Path | None = None,
         *,
-        text: ColumnName = None,
-        count: CountName = None,
-        skip_bad_bytes: bool = False,
         line_for_line: bool = False,
         may_update: bool = False,
     ) -> None:
         """With `line_for_line`, each line must give one row, in order, so tables are refused.
+
         With `may_update`, the output may be a counts file that the source names."""
-        self.specs: list[_native.SourceSpec] = []
+        check(reading)
+        format, text, count = reading.get("format"), reading.get("text"), reading.get("count")
+        self._specs: list[_native.SourceSpec] = []
+        # They carry to the engine what only Python can read.
         self.pipes: list[_native.Pipe] = []
         self._format = _options.word_or_none("format", format)
         if self._format not in (None, *_LINE_FORMATS, *_TABLE_FORMATS):
             known = ", ".join(f'"{each}"' for each in (*_LINE_FORMATS, *_TABLE_FORMATS))
             raise OptionError(f'unknown format "{format}", expected one of {known}')
-        self._encoding, self._skip_bad_bytes = _options.encoding(encoding), bool(skip_bad_bytes)
+        self._encoding = _options.encoding(reading.get("encoding"))
+        self._skip_bad_bytes = bool(reading.get("skip_bad_bytes"))
         self._output, self._line_for_line, self._may_update = output, line_for_line, may_update
         self._text, self._count, self._job = text, count, job
         self._tables: list[Iterable[_native.Part]] = []
@@ -90,23 +94,32 @@ class Sources:
                 'If it is a file with columns, set format to "csv", "tsv", "jsonl" or "parquet"'
             )
 
+    def run(
+        self,
+        start: "Callable[[list[_native.SourceSpec], _native.Job], _native.Task[T]]",
+        *,
+        quiet: bool = False,
+    ) -> T:
+        """The result of a task that reads them."""
+        return _tasks.run(self._job, start(self._specs, self._job), self.pipes, quiet=quiet)
+
     @cached_property
     def _wanted(self) -> "Wanted":
-        from ._tables.choice import Wanted
+        from .tables.choice import Wanted
 
         return Wanted(self._text, self._count)
 
     @cached_property
     def _files(self) -> "TableFiles":
-        from ._tables.files import TableFiles
+        from .tables.files import TableFiles
 
         return TableFiles(self._wanted, self._encoding, self._skip_bad_bytes, self._job)
 
     def _add(self, source: Any) -> None:
         if isinstance(source, CountsHandle):
-            self.specs.append(source._native)
+            self._specs.append(source._native)
         elif isinstance(source, str | os.PathLike):
-            self._add_name(os.fsdecode(source))
+            self._add_name(os.fsdecode(source), may_be_text=isinstance(source, str))
         elif isinstance(source, io.IOBase):
             self._add_stream(source, str(getattr(source, "name", "the stream")))
         elif isinstance(source, Mapping):
@@ -117,7 +130,7 @@ class Sources:
             self._add_iterable(source, may_be_paths=True)
 
     def _add_frame(self, source: Any) -> None:
-        from ._tables import frames
+        from .tables import frames
 
         if not _offers_arrow(data := frames.column_or_table(source)):
             return self._add_iterable(data, may_be_paths=False)
@@ -149,7 +162,7 @@ class Sources:
             raise OptionError("format and encoding apply to files: pass a path, or an open file")
 
     def _add_pipe(self, pipe: _native.Pipe) -> None:
-        self.specs.append(pipe)
+        self._specs.append(pipe)
         self.pipes.append(pipe)
 
     def _add_stream(self, stream: Any, name: str) -> None:
@@ -167,13 +180,16 @@ class Sources:
         if format in _TABLE_FORMATS:
             return self._tables.append(self._files.read(name, blocks, format))
         pipe = _native.Pipe("bytes", blocks)
-        self.specs.append((name, pipe, (format, self._encoding, self._skip_bad_bytes)))
+        self._specs.append((name, pipe, (format, self._encoding, self._skip_bad_bytes)))
         self.pipes.append(pipe)
 
-    def _add_name(self, name: str) -> None:
+    def _add_name(self, name: str, may_be_text: bool) -> None:
         if name == "-":
             return self._add_stream(sys.stdin.buffer, "standard input")
         path = _options.path("source", name)
+        if may_be_text and seems_text(name):
+            cause = "No such file. A string is a path: put queries in a list"
+            raise FileNotFoundError(errno.ENOENT, cause, name)
         files = expand(path)
         is_counts = list(map(_native.is_counts_file, files))
         if any(is_counts) and not all(is_counts):
@@ -185,8 +201,7 @@ class Sources:
             if not (self._may_update and is_counts[0] and file == path):
                 refuse_overwrite(self._output, file)
             if is_counts[0]:
-                job = _options.job(threads=1)
-                self.specs.append(_tasks.run(job, _native.load_counts(file, job)))
+                self._specs.append(_tasks.call(partial(_native.load_counts, file), threads=1))
             else:
                 self._add_file(file)
 
@@ -194,11 +209,11 @@ class Sources:
         format = self._format_of(file)
         if format == "tsv" and (notes := self._files.plain_log(file)) is not None:
             self._tables.append(notes)
-            format = "counts-last"
+            format = "tsv-log"
         if format in _TABLE_FORMATS:
             self._tables.append(self._files.read(str(file), file, format))
         else:
-            self.specs.append((file, (format, self._encoding, self._skip_bad_bytes)))
+            self._specs.append((file, (format, self._encoding, self._skip_bad_bytes)))
 
     def _format_of(self, path: Path) -> str | None:
         suffixes = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in _COMPRESSED]
@@ -209,9 +224,12 @@ class Sources:
         if not self._line_for_line:
             return format
         if format in _TABLE_FORMATS and format != "tsv":
+            other = ', or set format to "lines" if each whole line is a query' * (
+                format != "parquet"
+            )
             raise InputError(
-                f"{path} is a table, and this command answers line for line. Score its column "
-                'with `score_batch`, or set format to "lines" if each whole line is a query'
+                f"{path} is a table, and this command answers line for line. In Python, give its "
+                f"column to score_batch or perplexity_batch{other}"
             )
         # With no counts to misread, a line is taken whole unless it is known to hold one.
         return "counts-last" if format == "tsv" else format or "lines"
@@ -244,15 +262,10 @@ def _polled_stdin(read: Callable[[], bytes]) -> Iterator[bytes]:
             return
 
 
-def refuse_overwrite(output: Path | None, source: Path) -> None:
-    if output is not None and output.exists() and output.samefile(source):
-        raise OptionError(f"the output {output} is also an input, and would be overwritten")
-
-
 def batch(name: str, texts: Any) -> Any:
     """The texts of a batch call, as an iterable or an Arrow column."""
     if _is_frame(texts):
-        from ._tables import frames
+        from .tables import frames
 
         texts = frames.only_column(texts)
     if not _offers_arrow(texts):

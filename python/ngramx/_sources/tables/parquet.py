@@ -3,8 +3,8 @@
 import glob
 from pathlib import Path
 
-from .. import _native, _platform
-from ..errors import InputError
+from ... import _native, _platform
+from ...errors import InputError
 from . import duck, frames
 from .choice import Wanted
 from .rows import Parts, Positions

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..errors import Error, InputError, OptionError
-from .names import ColumnName, CountName
+from ...errors import Error, InputError, OptionError
+from ..options import ColumnName, CountName
 
 PARTIAL, WHOLE = 1, 2
 

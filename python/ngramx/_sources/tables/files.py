@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import _native, _options, _platform, _tasks
-from ..errors import InputError
+from ... import _native, _options, _platform, _tasks
+from ...errors import InputError
 from . import delimited, head, jsonl, parquet
 from .choice import Wanted
 from .rows import Parts, note
@@ -68,7 +68,7 @@ class TableFiles:
         else:
             pipes.append(_native.Pipe("bytes", source))
             spec = (name, pipes[0], self._layout)
-        return _tasks.run(job, _native.copy_text([spec], copy, job), pipes)
+        return _tasks.run(job, _native.copy_text(copy, [spec], job), pipes)
 
 
 def _last_lines(path: Path) -> list[str]:

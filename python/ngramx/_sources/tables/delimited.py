@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from .. import _native
-from ..errors import InputError
+from ... import _native
+from ...errors import InputError
 from . import duck, head
 from .choice import Wanted
 from .head import Row, Shape

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from .. import _native
-from ..errors import Error
+from ... import _native
+from ...errors import Error
 from . import duck
 from .choice import Wanted
 from .rows import Parts, Positions, note, parts

@@ -3,9 +3,12 @@
 import errno
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+from ..errors import OptionError
 
 # Hidden files, and the likes of Spark's `_SUCCESS` and `_temporary`, are no part of the data.
 _NOT_DATA = (".", "_")
@@ -23,12 +26,22 @@ def expand(path: Path) -> list[Path]:
     return files
 
 
+def refuse_overwrite(output: Path | None, source: Path) -> None:
+    if output is not None and output.exists() and output.samefile(source):
+        raise OptionError(f"the output {output} is also an input, and would be overwritten")
+
+
 def are_paths(items: Sequence[Any]) -> bool:
     """Whether a list's strings seem to have been meant as paths, and not as queries."""
     if not items or not isinstance(items[0], str):
         return False
     is_named_file = os.path.isfile(items[0]) and bool(Path(items[0]).suffix)  # noqa: PTH113
     return is_named_file or all(map(_is_path, items))
+
+
+def seems_text(name: str) -> bool:
+    """Whether a string seems to have been meant as a query, and not as a path."""
+    return not (os.path.lexists(name) or _is_glob(name) or re.search(r"[/\\~]|\.\w+$", name))
 
 
 def _is_path(item: Any) -> bool:

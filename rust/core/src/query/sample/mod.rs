@@ -1,17 +1,18 @@
 //! Draws queries from the model.
 //!
-//! A word's probability is at most a sum of terms, one from the list of each context. The lists
-//! are sorted, so the entries at ranks 0, 1, 2, 4, 8... bound all the rest. Drawing from under those
-//! bounds and rejecting the excess is exact, and needs no table of sums.
+//! A word's flattened probability is at most a sum of flattened terms, one from the list of each
+//! context. So a word is drawn by its terms, and the excess is rejected.
 
-use std::ops::Range;
+mod mixed;
+mod stairs;
 
 use fastrand::Rng;
 
+use self::stairs::{Flattening, Stairs, doubling};
 use super::gap::{self, Sides};
 use super::next::{Opening, backoffs, distribute};
 use super::state::{Context, Walker};
-use crate::general::Next;
+use crate::general::{General, Next};
 use crate::store::Rule;
 use crate::{Error, Model, Result, WordId};
 
@@ -30,16 +31,6 @@ pub struct SampleOptions {
     pub max_words: usize,
 }
 
-/// Ranks of one list, under one bound.
-struct Stair {
-    /// The length of the list's context. The list of length 0 is the vocabulary.
-    length: usize,
-    ranks: Range<usize>,
-    share: f64,
-    /// The mass of this stair and of those before it.
-    sum: f64,
-}
-
 /// An endless series of queries, none of which is empty or has `<unk>` drawn in it.
 pub struct Sampler<'a> {
     walker: Walker<'a>,
@@ -48,9 +39,12 @@ pub struct Sampler<'a> {
     random: Rng,
     /// One over the temperature, and the part of that up to 1.
     power: f64,
-    flattening: f64,
-    vocabulary: Vec<Stair>,
-    stairs: Vec<Stair>,
+    flattening: Flattening,
+    /// A list's number is the length of its context, so the vocabulary's is 0.
+    vocabulary: Stairs,
+    stairs: Stairs,
+    /// By layer and class. Only a high temperature needs them.
+    classes: Vec<Vec<Stairs>>,
 }
 
 impl<'a> Sampler<'a> {
@@ -66,93 +60,78 @@ impl<'a> Sampler<'a> {
                 "max_words must be from 1 to {MAX_WORDS}, not {max_words}"
             )));
         }
-        let mut sampler = Self {
-            walker: Walker::new(model),
+        let (walker, flattening) = (Walker::new(model), Flattening((1.0 / temperature).min(1.0)));
+        let (mut vocabulary, words) = (Stairs::new(flattening), model.likeliest_words().len());
+        for ranks in doubling(words).chain(std::iter::once(words..words + 1)) {
+            vocabulary.push(0, ranks.clone(), entry(walker, &[], 0, ranks.start).1, 1.0);
+        }
+        let layers = model.general.iter().filter(|_| temperature > 1.0).flat_map(General::layers);
+        Ok(Self {
+            walker,
             prefix: model.opening(prefix, true)?,
             max_words,
             random: Rng::with_seed(seed),
             power: (1.0 / temperature).min(f64::MAX),
-            flattening: (1.0 / temperature).min(1.0),
-            vocabulary: Vec::new(),
-            stairs: Vec::new(),
-        };
-        let words = model.likeliest_words().len();
-        for ranks in doubling(words).chain(std::iter::once(words..words + 1)) {
-            sampler.push_stair(&[], 0, ranks, 1.0);
-        }
-        sampler.vocabulary = std::mem::take(&mut sampler.stairs);
-        Ok(sampler)
-    }
-
-    #[inline]
-    fn flattened(&self, value: f64) -> f64 {
-        if self.flattening == 1.0 { value } else { value.powf(self.flattening) }
-    }
-
-    /// A word of a list, and its share. The vocabulary's list ends with `</s>`.
-    #[inline]
-    fn entry(&self, state: &[Context], length: usize, rank: usize) -> (WordId, f64) {
-        let Walker { model, trie, .. } = self.walker;
-        if length == 0 {
-            return match model.likeliest_words().get(rank) {
-                Some(entry) => (entry.word, entry.joint.get()),
-                None => (WordId::EOS, self.walker.unigram(WordId::EOS).share.get()),
-            };
-        }
-        let block = state[length - 1].block;
-        let slot = trie.ranked(block, rank);
-        (trie.word(block, slot).unwrap_or(WordId::UNK), trie.node(block, slot).share.get())
-    }
-
-    #[inline]
-    fn push_stair(&mut self, state: &[Context], length: usize, ranks: Range<usize>, weight: f64) {
-        let share = self.entry(state, length, ranks.start).1;
-        let sum = mass(&self.stairs) + self.flattened(weight * share) * ranks.len() as f64;
-        self.stairs.push(Stair { length, ranks, share, sum });
+            flattening,
+            vocabulary,
+            stairs: Stairs::new(flattening),
+            classes: layers.map(|layer| mixed::class_stairs(layer, flattening)).collect(),
+        })
     }
 
     fn build_stairs(&mut self, state: &[Context]) {
         self.stairs.clear();
         for (length, Context { block, .. }) in (1..).zip(state) {
             let (weight, len) = (backoffs(&state[length..]), self.walker.trie.len(*block));
+            let mut push = |ranks: std::ops::Range<usize>| {
+                let share = entry(self.walker, state, length, ranks.start).1;
+                self.stairs.push(length, ranks, share, weight);
+            };
             if block.is_hashed() {
-                doubling(len).for_each(|ranks| self.push_stair(state, length, ranks, weight));
+                doubling(len).for_each(push);
             } else {
-                (0..len).for_each(|rank| self.push_stair(state, length, rank..rank + 1, weight));
+                (0..len).for_each(|rank| push(rank..rank + 1));
             }
         }
     }
 
-    /// Draws a word by the sum of its flattened terms, or rejects it.
-    fn propose(&mut self, state: &[Context]) -> Option<WordId> {
-        let (own, weight) = (mass(&self.stairs), self.flattened(backoffs(state)));
-        let point = self.random.f64() * (own + weight * mass(&self.vocabulary));
-        let (stairs, point) = if point < own {
-            (&self.stairs, point)
-        } else {
-            (&self.vocabulary, (point - own) / weight)
-        };
-        let stair = stairs.iter().find(|stair| point < stair.sum)?;
-        let rank = self.random.u64(stair.ranks.start as u64..stair.ranks.end as u64);
-        let (word, share) = self.entry(state, stair.length, rank as usize);
-        (self.random.f64() < self.flattened(share / stair.share)).then_some(word)
+    /// Of all the stairs, once they are built.
+    fn mass(&self, state: &[Context]) -> f64 {
+        self.stairs.mass() + self.flattening.of(backoffs(state)) * self.vocabulary.mass()
     }
 
-    /// The chance to keep a proposed word, given the largest probability of any.
-    fn acceptance(&self, state: &[Context], word: WordId, power: f64, largest: f64) -> f64 {
+    /// Draws a word by the sum of its flattened terms, or rejects it.
+    fn propose(&mut self, state: &[Context]) -> Option<WordId> {
+        let (own, all) = (self.stairs.mass(), self.mass(state));
+        let (stairs, point) = match self.random.f64() * all {
+            point if point < own => (&self.stairs, point),
+            point => (&self.vocabulary, (point - own) / (all - own) * self.vocabulary.mass()),
+        };
+        stairs.draw(point, &mut self.random, |length, rank| entry(self.walker, state, length, rank))
+    }
+
+    /// A word's probability, and the sum of its flattened terms.
+    fn terms(&self, state: &[Context], word: WordId) -> (f64, f64) {
         let Walker { trie, rule, .. } = self.walker;
-        if rule == Rule::Interpolate && power == 1.0 {
-            return 1.0;
-        }
         let mut probability = self.walker.unigram(word).share.get();
-        let mut terms = self.flattened(backoffs(state) * probability);
+        let mut terms = self.flattening.of(backoffs(state) * probability);
         for (length, context) in (1..).zip(state) {
             let slot = trie.find(context.block, word);
             let share = slot.map(|slot| trie.node(context.block, slot).share).unwrap_or_default();
             probability = rule.apply(share, context.backoff, probability);
-            terms += self.flattened(backoffs(&state[length..]) * share.get());
+            terms += self.flattening.of(backoffs(&state[length..]) * share.get());
         }
-        self.flattened(probability) / terms * (probability / largest).powf(power - self.flattening)
+        (probability, terms)
+    }
+
+    /// The chance to keep a proposed word, given the largest probability of any.
+    fn acceptance(&self, state: &[Context], word: WordId, power: f64, largest: f64) -> f64 {
+        if self.walker.rule == Rule::Interpolate && power == 1.0 {
+            return 1.0;
+        }
+        let (probability, terms) = self.terms(state, word);
+        self.flattening.of(probability) / terms
+            * (probability / largest).powf(power - self.flattening.0)
     }
 
     fn draw(&mut self, state: &[Context], power: f64, may_end: bool) -> WordId {
@@ -172,33 +151,6 @@ impl<'a> Sampler<'a> {
             }
         }
         self.draw_from_all(state, None, power, may_end)
-    }
-
-    /// Chooses a part of the mixture, and draws from that. A low temperature then rejects the
-    /// unlikely words.
-    fn draw_mixed(&mut self, state: &[Context], next: &Next, may_end: bool) -> WordId {
-        let (walker, power) = (self.walker, self.power);
-        let unmixed = |word| walker.step(state, word, &mut Vec::new()).probability;
-        let refused = unmixed(WordId::UNK) + if may_end { 0.0 } else { unmixed(WordId::EOS) };
-        let sharpening = (power > 1.0).then(|| {
-            let mix = next.mixer();
-            let mut largest = if may_end { mix(WordId::EOS, unmixed(WordId::EOS)) } else { 0.0 };
-            next.best_words(&Sides::after(state.to_vec()), 1.0, 1, |_, best| {
-                largest = largest.max(best)
-            });
-            move |word| (mix(word, unmixed(word)) / largest).powf(power - 1.0)
-        });
-        for _ in 0..if power >= 1.0 { MAX_TRIES } else { 0 } {
-            let word = match next.draw(&mut self.random) {
-                None if self.random.f64() >= refused => self.draw(state, 1.0, may_end),
-                Some(word) if is_allowed(word, may_end) => word,
-                _ => continue,
-            };
-            if sharpening.as_ref().is_none_or(|chance| self.random.f64() < chance(word)) {
-                return word;
-            }
-        }
-        self.draw_from_all(state, Some(next), power, may_end)
     }
 
     fn draw_from_all(
@@ -261,14 +213,17 @@ fn is_allowed(word: WordId, may_end: bool) -> bool {
     !word.is_marker() || may_end && word == WordId::EOS
 }
 
-fn mass(stairs: &[Stair]) -> f64 {
-    stairs.last().map_or(0.0, |last| last.sum)
-}
-
-/// The ranks 0, 1, 2 to 3, 4 to 7 and so on.
-fn doubling(len: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = std::iter::successors(Some(0), |start| Some((2 * start).max(1)));
-    starts
-        .take_while(move |&start| start < len)
-        .map(move |start| start..len.min((2 * start).max(1)))
+/// A word of a list, and its share. The vocabulary's list ends with `</s>`.
+#[inline]
+fn entry(walker: Walker, state: &[Context], length: usize, rank: usize) -> (WordId, f64) {
+    let Walker { model, trie, .. } = walker;
+    if length == 0 {
+        return match model.likeliest_words().get(rank) {
+            Some(entry) => (entry.word, entry.joint.get()),
+            None => (WordId::EOS, walker.unigram(WordId::EOS).share.get()),
+        };
+    }
+    let block = state[length - 1].block;
+    let slot = trie.ranked(block, rank);
+    (trie.word(block, slot).unwrap_or(WordId::UNK), trie.node(block, slot).share.get())
 }

@@ -4,8 +4,8 @@ import sys
 from importlib.util import find_spec
 from typing import Any
 
-from .. import _native
-from ..errors import Error, InputError
+from ... import _native
+from ...errors import Error, InputError
 from . import duck
 from .choice import Choice, Wanted
 from .rows import Parts, Positions, note, parts

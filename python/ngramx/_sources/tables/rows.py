@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from .. import _native
-from ..errors import InputError
+from ... import _native
+from ...errors import InputError
 
 Parts = Iterator[_native.Part]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from .. import _platform
-from ..errors import BudgetError, Error, InputError
+from ... import _platform
+from ...errors import BudgetError, Error, InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -8,8 +8,8 @@ from contextlib import suppress
 from statistics import multimode
 from typing import NamedTuple
 
-from .. import _native
-from ..errors import InputError
+from ... import _native
+from ...errors import InputError
 from .choice import PARTIAL, WHOLE, Choice, Wanted
 from .duck import NO_DELIMITER
 

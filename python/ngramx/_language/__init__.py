@@ -1,0 +1,1 @@
+"""What is known of English and Russian words, from the libraries of the extras `en` and `ru`."""
