@@ -1,13 +1,12 @@
 """Rows for what KenLM cannot do, each priced in KenLM's own calls."""
 
-import random
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
 import kenlm
 import ngramx
 import numpy as np
-from corpus import gap_patterns, read_lines
+from corpus import Questions, gap_patterns, read_lines
 from measure import alternate, timed, timer
 from querying import THREADS, load_kenlm, score_loop
 from report import Row
@@ -62,24 +61,13 @@ def fill_rows(space: Workspace) -> Iterator[Row]:
         )
 
 
-def _with_gaps(words: list[str], places: list[int]) -> str:
-    return " ".join("*" if at in places else ngramx.escape(word) for at, word in enumerate(words))
-
-
 def question_rows(space: Workspace) -> Iterator[Row]:
-    """Each line is cut, or given its gaps, at random places."""
-    pricer, rng = Pricer(space), random.Random(1)
-    model, split = pricer.model, [line.split() for line in pricer.lines]
-    contexts = [" ".join(words[: rng.randrange(len(words))]) for words in split]
-    yield from pricer.each("`predict`", model.predict, contexts)
-    prefixes = [line[: rng.randint(1, len(line))] for line in pricer.lines]
-    yield from pricer.each("`complete`", model.complete, prefixes)
-    long = [words for words in split if len(words) > 1]
-    pairs = [_with_gaps(words, rng.sample(range(len(words)), 2)) for words in long]
-    yield from pricer.each("Two gaps", model.fill, pairs)
-    starts = [rng.randrange(len(words) - 1) for words in long]
-    adjacent = [_with_gaps(words, [at, at + 1]) for words, at in zip(long, starts, strict=True)]
-    yield from pricer.each("Two adjacent gaps", model.fill, adjacent)
+    pricer = Pricer(space)
+    model, made = pricer.model, Questions(pricer.lines)
+    yield from pricer.each("`predict`", model.predict, contexts := made.contexts())
+    yield from pricer.each("`complete`", model.complete, made.prefixes())
+    yield from pricer.each("Two gaps", model.fill, made.gaps(2))
+    yield from pricer.each("Two adjacent gaps", model.fill, made.gaps(2, adjacent=True))
 
     def one_word() -> float:
         seconds, queries = timed(lambda: model.sample(SAMPLES, seed=1))

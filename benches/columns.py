@@ -13,6 +13,7 @@ import ngramx
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from corpus import write_lines
 from report import table
 
 
@@ -44,8 +45,8 @@ def columns(queries: list[str]) -> dict[str, object]:
 
 def files(queries: list[str], folder: Path) -> dict[str, Path]:
     paths = {kind: folder / f"log.{kind}" for kind in ("txt", "tsv", "csv", "parquet", "jsonl")}
-    paths["txt"].write_text("".join(f"{query}\n" for query in queries), encoding="utf-8")
-    paths["tsv"].write_text("".join(f"{query}\t1\n" for query in queries), encoding="utf-8")
+    write_lines(paths["txt"], queries)
+    write_lines(paths["tsv"], (f"{query}\t1" for query in queries))
     frame = pl.DataFrame({"query": queries}).with_columns(count=1).with_row_index("id")
     frame.write_csv(paths["csv"])
     frame.write_parquet(paths["parquet"])

@@ -1,9 +1,10 @@
 """Turn text files into benchmark input. None of this is timed."""
 
 import hashlib
+import random
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -55,11 +56,43 @@ def read_lines(path: Path) -> list[str]:
     return [line[:-1].decode() for line in _lines(path)]
 
 
+def write_lines(path: Path, lines: Iterable[str]) -> Path:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def _pattern(words: list[str], gaps: dict[int, str]) -> str:
+    return " ".join(gaps.get(at) or ngramx.escape(word) for at, word in enumerate(words))
+
+
 def gap_patterns(lines: list[str]) -> list[str]:
     """One pattern for every word of every line, with a gap in that word's place."""
-    patterns = []
-    for line in lines:
-        words = [ngramx.escape(word) for word in line.split()]
-        for gap in range(len(words)):
-            patterns.append("[" + " ".join([*words[:gap], "*", *words[gap + 1 :]]) + "]")
-    return patterns
+    split = map(str.split, lines)
+    return [f"[{_pattern(words, {gap: '*'})}]" for words in split for gap in range(len(words))]
+
+
+class Questions:
+    """One for each line that is long enough, which is cut or given its gaps at random places."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines, self._split = lines, [line.split() for line in lines]
+        self._random = random.Random(1)
+
+    def contexts(self) -> list[str]:
+        return [" ".join(words[: self._random.randrange(len(words))]) for words in self._split]
+
+    def prefixes(self) -> list[str]:
+        return [line[: self._random.randint(1, len(line))] for line in self._lines]
+
+    def gaps(self, number: int, *, adjacent: bool = False) -> list[str]:
+        def places(length: int) -> Iterable[int]:
+            if not adjacent:
+                return self._random.sample(range(length), number)
+            return range(start := self._random.randrange(length - number + 1), start + number)
+
+        long = (words for words in self._split if len(words) >= number)
+        return [_pattern(words, dict.fromkeys(places(len(words)), "*")) for words in long]
+
+    def shapes(self) -> list[str]:
+        places = ((words, self._random.randrange(len(words))) for words in self._split)
+        return [_pattern(words, {at: ngramx.escape(words[at][:2]) + "*"}) for words, at in places]

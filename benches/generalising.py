@@ -1,16 +1,15 @@
 """Print what each kind of template adds, and with --kenlm what generalising costs."""
 
 import argparse
-import random
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ngramx
-from corpus import gap_patterns, read_lines, write_plain
-from measure import alternate, run, timer
+from corpus import Questions, gap_patterns, read_lines, write_plain
+from measure import NGRAMX, alternate, run, timer
 from options import existing_file
 from report import Row, comparison_table, show, table
-from workspace import NGRAMX
+from workspace import lmplz
 
 KINDS = ["classes", "cooccurrence", "skips", "topics", "tags"]
 
@@ -40,18 +39,16 @@ def price(options: argparse.Namespace, folder: Path) -> None:
 
     text, arpa, probing, file = (folder / name for name in ("text", "arpa", "probing", "model"))
     write_plain(options.train, text)
-    lmplz = [options.kenlm / "lmplz", "-o", 5, "-S", "8G", "-T", f"{folder}/"]
-    theirs = run(lmplz, stdin=text, stdout=arpa).seconds
+    theirs = run(lmplz(options.kenlm / "lmplz", 5, "8G", folder), text, arpa).seconds
     theirs += run([options.kenlm / "build_binary", "probing", arpa, probing]).seconds
     ours = run([*NGRAMX, "train", text, "--generalize", "-o", file])
     model, reference = ngramx.load(file), kenlm.Model(str(probing))
     print(f"Training: {show(ours.seconds)} and {show(ours.peak_bytes, 'bytes')};", end=" ")
     print(f"KenLM: {show(theirs)}. File: {show(model.info['bytes'], 'bytes')}")
 
-    lines, rng = read_lines(options.test)[: options.lines], random.Random(1)
-    patterns = gap_patterns(lines)
-    contexts = [" ".join(words[: rng.randrange(len(words))]) for words in map(str.split, lines)]
-    prefixes = [line[: rng.randint(1, len(line))] for line in lines]
+    lines = read_lines(options.test)[: options.lines]
+    patterns, made = gap_patterns(lines), Questions(lines)
+    contexts, prefixes = made.contexts(), made.prefixes()
     unit = timer(lambda: list(map(reference.score, lines)))
     rows = []
     for name, call, size in [

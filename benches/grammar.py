@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import ngramx
 from ngramx.grammar import classes, induce, verb_frames
 from options import existing_file
 from report import table
@@ -41,7 +40,7 @@ def verbs(path: Path, seeds: int) -> str:
 
 def queries(train: Path, test: Path) -> str:
     start = time.process_time()
-    coarse = ngramx.train(train, 2, generalize=["classes"]).classes.level("coarse")
+    coarse = induce(train, sample=64).classes
     print(f"Inducing the classes took {time.process_time() - start:.1f} CPU s\n")
 
     def row(sample: int) -> list[str]:

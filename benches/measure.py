@@ -13,6 +13,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Command = list[str | Path | int]
+NGRAMX: Command = [sys.executable, "-m", "ngramx"]
 NOWHERE = Path(os.devnull)
 LAUNCHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launch.py"))]
 # macOS reports `ru_maxrss` in bytes, and Linux in KiB.

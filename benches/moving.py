@@ -8,10 +8,10 @@ from typing import Any
 import kenlm
 import ngramx
 from corpus import read_lines
-from measure import alternate, run, timer
+from measure import NGRAMX, alternate, run, timer
 from querying import load_kenlm
 from report import Row
-from workspace import NGRAMX, Workspace
+from workspace import Workspace
 
 LOAD = "import sys, ngramx; ngramx.load(sys.argv[1])"
 LINES = 100_000
@@ -19,9 +19,8 @@ LINES = 100_000
 
 def import_rows(space: Workspace) -> Iterator[Row]:
     """Whole processes, on the ARPA file that `lmplz` writes."""
-    arpa, lmplz = space.scratch.with_suffix(".arpa"), space.lmplz
-    settings = ["-o", space.options.order, "-S", space.options.kenlm_memory.for_lmplz]
-    run([lmplz, *settings, "-T", f"{space.folder}/", "--discount_fallback"], space.train, arpa)
+    arpa = space.scratch.with_suffix(".arpa")
+    run(space.lmplz(space.options.kenlm_memory), space.train, arpa)
     commands = {
         "`load` of an ARPA file": [sys.executable, "-c", LOAD, arpa],
         "`ngramx convert` of it": [*NGRAMX, "convert", arpa, "-o", space.scratch],

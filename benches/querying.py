@@ -7,9 +7,9 @@ from functools import partial
 import kenlm
 import ngramx
 from corpus import read_lines, write_repeated
-from measure import alternate, output_of, run, timer
+from measure import NGRAMX, alternate, output_of, run, timer
 from report import Row
-from workspace import NGRAMX, Workspace
+from workspace import Workspace
 
 THREADS = {1: "one thread", 2: "two threads"}
 

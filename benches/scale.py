@@ -1,12 +1,11 @@
 """Train on standard input under a memory budget, then query the model.
 
-Example: generator | python benches/scale.py --memory 8GB --output big.ngx --test test.txt
+Example: zcat log.txt.gz | python benches/scale.py --memory 8GB --output big.ngx --test test.txt
 """
 
 import argparse
 import os
 import resource
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -31,7 +30,6 @@ def parse_options() -> argparse.Namespace:
     add("--test", type=existing_file, required=True, help="the text to score and fill")
     add("--order", type=positive, default=5, help="default: 5")
     add("--temp-dir", type=Path, help="default: the folder of --output")
-    add("--min-free", type=size, default="50GB", help="disk needed to start (default: 50GB)")
     add("--fill-lines", type=positive, default=10_000, help="lines to fill (default: 10000)")
     add("--keep", action="store_true", help="keep the model")
     options = parser.parse_args()
@@ -39,16 +37,12 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def check_disk(options: argparse.Namespace) -> None:
+def check_paths(options: argparse.Namespace) -> None:
     if options.output.exists():
         sys.exit(f"{options.output} already exists, and this run would replace it")
     for folder in (options.output.parent, options.temp_dir):
         if not folder.is_dir():
             sys.exit(f"no such folder: {folder}")
-        if (free := shutil.disk_usage(folder).free) < options.min_free.bytes:
-            sys.exit(
-                f"{folder} has {show(free, 'bytes')} free, below --min-free {options.min_free}"
-            )
 
 
 def report_training(options: argparse.Namespace) -> None:
@@ -115,7 +109,7 @@ def main() -> None:
     options = parse_options()
     if not hasattr(os, "posix_fadvise"):
         sys.exit("cold timings need posix_fadvise, which this system lacks")
-    check_disk(options)
+    check_paths(options)
     try:
         report_training(options)
         report_queries(options)

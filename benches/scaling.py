@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ngramx
-from measure import NOWHERE, Command, Usage, run
+from corpus import write_lines
+from measure import NGRAMX, NOWHERE, Command, Usage, run
 from options import existing_file
 from report import digits, show, table
-from workspace import NGRAMX
 
 # Searches cost hundreds of times what a score does, so they get fewer lines.
 ASKED_SHARE = 20
@@ -18,14 +18,17 @@ ASKED_SHARE = 20
 
 def commands(folder: Path, lines: list[str]) -> dict[str, tuple[Command, Path]]:
     """In an order that makes each file before it is needed."""
-
-    def file(name: str, texts: list[str]) -> Path:
-        (folder / name).write_text("".join(text + "\n" for text in texts), encoding="utf-8")
-        return folder / name
-
     few = [line.split() for line in lines[::ASKED_SHARE] if line.split()]
-    log, asked = file("log.txt", lines), file("asked.txt", [" ".join(it[:8]) for it in few])
-    patterns = file("patterns.txt", [ngramx.escape(" ".join(it[:-1])) + " *" for it in few])
+    texts = {
+        "log": lines,
+        "asked": (" ".join(it[:8]) for it in few),
+        "patterns": (ngramx.escape(" ".join(it[:-1])) + " *" for it in few),
+        # One search for neighbours grows with the log, so their number does not.
+        "words": (it[0] for it in few[:1000]),
+        # A word's frame is here the length of its query.
+        "pairs": (f"{it[0]}\t{len(it)}" for it in few if '"' not in it[0]),
+    }
+    log, asked, patterns, words, pairs = (write_lines(folder / it, texts[it]) for it in texts)
     model, arpa, out = folder / "m.ngx", folder / "m.arpa", folder / "out.ngx"
     by_file = {
         "count": [log, "-o", folder / "m.ngc"],
@@ -42,8 +45,15 @@ def commands(folder: Path, lines: list[str]) -> dict[str, tuple[Command, Path]]:
         "distribution": [model],
         "classes": [folder / "g.ngx"],
         "info": [model],
+        "stats": [log],
+        "curve": [log],
+        "report": [log, "-o", folder / "report.html"],
+        "vectors": [model, "-o", folder / "m.vec"],
+        "grammar": [log],
+        "frames": [pairs],
     }
     by_pipe = {"fill": patterns, "predict": asked, "complete": asked, "reorder": asked}
+    by_pipe["similar"] = words
     found = {name: (arguments, NOWHERE) for name, arguments in by_file.items()}
     found |= {name: ([model], stdin) for name, stdin in by_pipe.items()}
     return {

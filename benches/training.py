@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from measure import Usage, run
+from measure import NGRAMX, Usage, run
 from options import Size
 from report import Row
-from workspace import NGRAMX, Workspace
+from workspace import Workspace
 
 TO_ARPA = """
 import sys, ngramx
@@ -42,8 +42,7 @@ def _ngramx_to_arpa(space: Workspace) -> Usage:
 
 def train_kenlm(space: Workspace, memory: Size) -> KenlmUsage:
     arpa = space.scratch.with_suffix(".arpa")
-    settings = ["-o", space.options.order, "-S", memory.for_lmplz, "-T", f"{space.folder}/"]
-    lmplz = run([space.lmplz, *settings, "--discount_fallback"], stdin=space.train, stdout=arpa)
+    lmplz = run(space.lmplz(memory), stdin=space.train, stdout=arpa)
     build_binary = run([space.build_binary, "probing", arpa, space.scratch])
     space.kenlm_counts.write_text(json.dumps(_header_counts(arpa)))
     arpa.unlink()

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from corpus import write_plain
 from measure import Command
-
-NGRAMX: Command = [sys.executable, "-m", "ngramx"]
+from options import Size
 
 
 def _find(name: str, folder: Path | None) -> str:
@@ -17,13 +16,18 @@ def _find(name: str, folder: Path | None) -> str:
     )
 
 
+def lmplz(program: str | Path, order: int, memory: str, folder: Path) -> Command:
+    """It reads text and writes ARPA."""
+    return [program, "-o", order, "-S", memory, "-T", f"{folder}/", "--discount_fallback"]
+
+
 class Workspace:
     """Finds KenLM's programs and writes both corpora as plain text in `folder`."""
 
     def __init__(self, options: Namespace, folder: Path) -> None:
         self.options = options
         self.folder = folder
-        self.lmplz = _find("lmplz", options.kenlm)
+        self._lmplz = _find("lmplz", options.kenlm)
         self.build_binary = _find("build_binary", options.kenlm)
         self.query = _find("query", options.kenlm)
         self.kenlm_benchmark = _find("kenlm_benchmark", options.kenlm)
@@ -38,3 +42,6 @@ class Workspace:
         self.probing = folder / f"kenlm-{digest}-order{options.order}.probing"
         self.kenlm_counts = self.probing.with_suffix(".json")
         self.scratch = folder / "bench-scratch"
+
+    def lmplz(self, memory: Size) -> Command:
+        return lmplz(self._lmplz, self.options.order, memory.for_lmplz, self.folder)
