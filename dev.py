@@ -65,7 +65,7 @@ def test(*options: str) -> None:
     if not succeeds(*PIP, "kenlm==0.3.0"):
         print("KenLM needs a C++ compiler, so the tests beside it will skip.", file=sys.stderr)
     run("cargo", "test", "--locked", "--package", "ngramx", "--package", "ngramx-fuzz")
-    run(PYTHON, "-m", "pytest", "-rs", *options)
+    run(PYTHON, "-m", "pytest", "-rs", "--numprocesses=2", "--dist=worksteal", *options)
     run(PYTHON, "-m", "pytest", "--quiet", "--benchmark-disable", "benches")
 
 
@@ -73,15 +73,7 @@ def lint() -> None:
     install("[dev]")
     run("cargo", "fmt", "--check")
     everything = ["--workspace", "--all-targets", "--all-features"]
-    run(
-        "cargo",
-        "clippy",
-        "--locked",
-        *everything,
-        "--",
-        "-D",
-        "warnings",
-    )
+    run("cargo", "clippy", "--locked", *everything, "--", "-D", "warnings")
     run(PYTHON, "-m", "ruff", "format", "--check")
     run(PYTHON, "-m", "ruff", "check")
     run(PYTHON, "-m", "mypy")
