@@ -10,6 +10,7 @@ python3 dev.py fuzz [SECONDS]      fuzz each reader for this long (600). It need
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -37,7 +38,7 @@ except ngramx.MissingExtraError as error:
 
 
 def succeeds(*command: str, folder: Path = ROOT, python: str = PYTHON) -> bool:
-    environment = {**os.environ, "PYO3_PYTHON": python}
+    environment = {**os.environ, "PYO3_PYTHON": python, "PYTHON": python}
     return subprocess.run(command, cwd=folder, env=environment, check=False).returncode == 0
 
 
@@ -58,12 +59,19 @@ def demo(*patterns: str) -> None:
     run(PYTHON, "-m", "ngramx", "demo", *patterns)
 
 
+def has_kenlm() -> bool:
+    folder = ROOT / ".venv" / "kenlm"
+    if (folder / "build" / "lib" / "kenlm.so").exists():
+        return True
+    return bool(shutil.which("sh")) and succeeds("sh", "benches/build_kenlm.sh", str(folder))
+
+
 def test(*options: str) -> None:
     install("[dev]")
     # It pins an old NumPy that it does not need.
     run(*PIP, "--no-deps", "pyctcdecode==0.5.0", "pygtrie")
-    if not succeeds(*PIP, "kenlm==0.3.0"):
-        print("KenLM needs a C++ compiler, so the tests beside it will skip.", file=sys.stderr)
+    if not has_kenlm():
+        print("KenLM could not be built, so the tests beside it will skip.", file=sys.stderr)
     run("cargo", "test", "--locked", "--package", "ngramx", "--package", "ngramx-fuzz")
     run(PYTHON, "-m", "pytest", "-rs", "--numprocesses=2", "--dist=worksteal", *options)
     run(PYTHON, "-m", "pytest", "--quiet", "--benchmark-disable", "benches")

@@ -1,7 +1,6 @@
 """The commands in the manual run as written, on small files of the names that they use."""
 
 import gzip
-import importlib.util
 import lzma
 import os
 import re
@@ -16,11 +15,11 @@ from running import PAGES, ROOT, fenced, posix_only, write
 
 pytestmark = posix_only
 
-# They build the package, which a test cannot do to itself.
-INSTALLING = ("pip ", "python3 dev.py ")
-KENLM_NEEDS = shutil.which("cmake") and Path("/usr/include/boost/program_options.hpp").exists()
-# Seconds. One command compiles KenLM.
-PATIENCE = 900
+# They set up the environment that the tests run in.
+INSTALLING = ("pip ", "python3 dev.py ", "sh benches/build_kenlm.sh ")
+KENLM = ROOT / ".venv" / "kenlm"
+# Seconds. Some commands are whole benchmarks.
+PATIENCE = 600
 
 WORDS = "paris rome texas tx california cat dog"
 TEXTS = "SOURCE OTHER TRAIN LOG text queries.txt tolstoy.txt train.txt"
@@ -74,10 +73,9 @@ def run(line):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_page(page, files):
     lines = commands(page)
-    if any("--kenlm" in it for it in lines) and not (
-        KENLM_NEEDS and importlib.util.find_spec("kenlm")
-    ):
-        pytest.skip("building KenLM needs CMake and Boost, and timing it the kenlm module")
+    if any("--kenlm" in it for it in lines):
+        pytest.importorskip("kenlm", reason="`dev.py test` builds KenLM, given CMake and Boost")
+        Path("kenlm-0.3").symlink_to(KENLM)
     shutil.copytree(files, ".", symlinks=True, dirs_exist_ok=True)
     for line in lines:
         done = run(line)
