@@ -2,33 +2,22 @@
 
 import hashlib
 import random
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
+from compression import bz2, gzip, lzma, zstd
 from itertools import cycle, islice
 from pathlib import Path
 
 import ngramx
 
-DECOMPRESSORS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
-
-
-def _raw_lines(path: Path) -> Iterator[bytes]:
-    if path.suffix not in DECOMPRESSORS:
-        with path.open("rb") as file:
-            yield from file
-        return
-    with subprocess.Popen([DECOMPRESSORS[path.suffix], "-dc", path], stdout=subprocess.PIPE) as job:
-        assert job.stdout is not None
-        yield from job.stdout
-    if job.returncode:
-        sys.exit(f"cannot decompress {path}")
+OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
 
 
 def _lines(path: Path) -> Iterator[bytes]:
     # KenLM counts a blank line as a sentence and mishandles a missing final newline.
     # Without either, both systems read the same sentences.
-    return (text + b"\n" for line in _raw_lines(path) if (text := line.strip()))
+    with OPENERS.get(path.suffix, open)(path, "rb") as file:
+        yield from (text + b"\n" for line in file if (text := line.strip()))
 
 
 def write_plain(source: Path, target: Path) -> str:

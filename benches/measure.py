@@ -9,9 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TypeVar
 
-T = TypeVar("T")
 Command = list[str | Path | int]
 NGRAMX: Command = [sys.executable, "-m", "ngramx"]
 NOWHERE = Path(os.devnull)
@@ -48,7 +46,7 @@ def output_of(command: Command, stdin: Path = NOWHERE) -> str:
         return file.read()
 
 
-def timed(call: Callable[[], T]) -> tuple[float, T]:
+def timed[T](call: Callable[[], T]) -> tuple[float, T]:
     """The seconds a call takes, and its result, which is freed off the clock."""
     start = time.perf_counter()
     result = call()
@@ -60,7 +58,7 @@ def timer(call: Callable[[], object]) -> Callable[[], float]:
     return lambda: timed(call)[0]
 
 
-def alternate(
+def alternate[T](
     ours: Callable[[], T], theirs: Callable[[], float], repeat: int
 ) -> tuple[list[T], list[float]]:
     """Results of two trials, after one discarded warm-up of each.

@@ -10,7 +10,6 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import ngramx
 from corpus import gap_patterns, read_lines
@@ -18,8 +17,6 @@ from measure import MAXRSS_UNIT, timed
 from options import existing_file, positive, size
 from report import show, table, table_line
 from stages import WHOLE, train_in_stages
-
-T = TypeVar("T")
 
 
 def parse_options() -> argparse.Namespace:
@@ -79,7 +76,7 @@ def evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def report_query(path: Path, work: str, items: int, call: Callable[[ngramx.Model], T]) -> T:
+def report_query[T](path: Path, work: str, items: int, call: Callable[[ngramx.Model], T]) -> T:
     """Print one row: a pass that starts with none of the model in memory, then a second."""
     evict(path)
     model = ngramx.load(path, lazy=True)

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 from collections import Counter
+from compression import zstd
 from itertools import count
 from pathlib import Path
 
@@ -19,12 +20,12 @@ EXPECTED = Counter(QUERIES)
 TEXT = "".join(query + "\n" for query in QUERIES)
 
 
-def zstd(data):
-    """One frame with a 128 KiB window and one raw block (RFC 8878)."""
-    return b"\x28\xb5\x2f\xfd\x00\x38" + (len(data) << 3 | 1).to_bytes(3, "little") + data
-
-
-COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd}
+COMPRESS = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+    ".zst": zstd.compress,
+}
 
 
 class Trickle(io.RawIOBase):

@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.14"
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
@@ -42,11 +42,14 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14"
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - run: rustup update stable && python3 dev.py try dist
+      - run: rustup update stable && python dev.py try dist
       - uses: actions/upload-artifact@v4
         with:
           name: source

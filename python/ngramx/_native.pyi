@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, final
+from typing import Any, Literal, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import Self
 
 from ._extras import ConceptSpec, Extras
 from ._stubs import analysis as analysis
@@ -14,12 +13,11 @@ from ._stubs import grammar as grammar
 from ._stubs import similarity as similarity
 from .results import Evidence, Fills
 
-_T = TypeVar("_T")
-LayoutSpec: TypeAlias = tuple[str | None, str | None, bool]
-SourceSpec: TypeAlias = Counts | Pipe | tuple[Path, LayoutSpec] | tuple[str, Pipe, LayoutSpec]
-StepContext: TypeAlias = Settings | Plan | tuple[Plan, bytes]
+type LayoutSpec = tuple[str | None, str | None, bool]
+type SourceSpec = Counts | Pipe | tuple[Path, LayoutSpec] | tuple[str, Pipe, LayoutSpec]
+type StepContext = Settings | Plan | tuple[Plan, bytes]
 
-Asked: TypeAlias = tuple[int, bool, int | None, bool]
+type Asked = tuple[int, bool, int | None, bool]
 
 VERSION: str
 QUERIES: int
@@ -161,7 +159,7 @@ class Settings:
     ) -> Self: ...
 
 @final
-class Task(Generic[_T]):
+class Task[T]:
     def poll(self) -> tuple[Literal["wait", "parcel", "done"], Any]: ...
 
 @final

@@ -4,18 +4,15 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from . import _native, _options
 from ._progress import Progress
-
-T = TypeVar("T")
 
 # A cancelled task gets this many polls to close its files. It may be stuck reading a pipe.
 _POLLS_TO_STOP = 10
 
 
-def stream(
+def stream[T](
     job: _native.Job,
     task: "_native.Task[T]",
     pipes: Sequence[_native.Pipe] = (),
@@ -47,7 +44,7 @@ def stream(
                     break
 
 
-def run(
+def run[T](
     job: _native.Job,
     task: "_native.Task[T]",
     pipes: Sequence[_native.Pipe] = (),
@@ -63,7 +60,7 @@ def run(
     raise AssertionError("the task sent a parcel")
 
 
-def call(start: "Callable[[_native.Job], _native.Task[T]]", threads: int | None = None) -> T:
+def call[T](start: "Callable[[_native.Job], _native.Task[T]]", threads: int | None = None) -> T:
     """The same for a task that needs no job but its own."""
     job = _options.job(threads)
     return run(job, start(job))

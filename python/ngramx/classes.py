@@ -63,7 +63,7 @@ class Classes(Sequence[tuple[str, ...]]):
         known = self._model._word_id(word)
         return None if known is None else self._numbers.get(self._model._word(known))
 
-    def level(self, name: str) -> "Classes":
+    def level(self, name: str) -> Classes:
         """The `"coarse"`, `"middle"` or `"fine"` classes: up to 64, 256 or 1,024 of them."""
         if name not in _LEVELS:
             raise OptionError(f"the level must be one of {', '.join(_LEVELS)}, not {name!r}")

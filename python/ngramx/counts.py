@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from . import _native, _options, _tasks
 from ._options import FilePath
 from ._sources import CountsHandle, Reading, Source, Sources
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class Counts(CountsHandle):
@@ -28,7 +25,7 @@ class Counts(CountsHandle):
         self._native = native
 
     @classmethod
-    def load(cls, path: FilePath) -> "Counts":
+    def load(cls, path: FilePath) -> Counts:
         """Opens a counts file, and checks all of it."""
         return cls(_tasks.call(partial(_native.load_counts, _options.path("path", path))))
 
@@ -42,11 +39,11 @@ class Counts(CountsHandle):
         info: dict[str, Any] = json.loads(self._native.info())
         return info
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         """To add many, or under a memory budget, use `count([a, b, c])`."""
         return count([self, other]) if isinstance(other, Counts) else NotImplemented
 
-    def __radd__(self, other: int) -> "Counts":
+    def __radd__(self, other: int) -> Counts:
         # `sum` starts from zero.
         return self if other == 0 else NotImplemented
 
@@ -69,7 +66,7 @@ def count(
     temp_dir: FilePath | None = None,
     threads: int | None = None,
     output: FilePath | None = None,
-    **reading: "Unpack[Reading]",
+    **reading: Unpack[Reading],
 ) -> Counts:
     """Counts the distinct queries of a source. The options are those of `train`.
 

@@ -3,15 +3,12 @@
 import json
 import math
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Unpack
 
 from . import _display, _native, _options
 from ._sources import Reading, Source, Sources
 from .errors import OptionError
 from .model import Model
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _SIGMAS = 3
 
@@ -84,7 +81,7 @@ def evaluate(
     *,
     context: str = "both",
     threads: int | None = None,
-    **reading: "Unpack[Reading]",
+    **reading: Unpack[Reading],
 ) -> Accuracy:
     """Hides each word of every query of two or more words, and has the model fill it.
 
@@ -107,7 +104,7 @@ def compare(
     *,
     context: str = "both",
     threads: int | None = None,
-    **reading: "Unpack[Reading]",
+    **reading: Unpack[Reading],
 ) -> Comparison:
     """Says whether two models really differ, by a paired test on the gaps of `evaluate`.
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from . import _extras, _native, _options, _sharing, _tasks
 from ._options import FilePath
@@ -17,7 +17,6 @@ from .similarity import ContextOptions, Neighbours, cached_index
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-    from typing_extensions import Unpack
 
 
 class Model(_native.Model):
@@ -32,7 +31,7 @@ class Model(_native.Model):
     _is_lazy: bool
 
     @classmethod
-    def _of(cls, native: _native.Model, path: Path | None, lazy: bool = False) -> "Model":
+    def _of(cls, native: _native.Model, path: Path | None, lazy: bool = False) -> Model:
         """`path` is the file that it maps, if that has a name."""
         model = cls(native)
         model._path, model._is_lazy = path and path.absolute(), lazy
@@ -74,7 +73,7 @@ class Model(_native.Model):
         return Explanation(map(TokenScore._make, self._explain(text, bos, eos)))
 
     def perplexity(
-        self, source: Source, *, threads: int | None = None, **reading: "Unpack[Reading]"
+        self, source: Source, *, threads: int | None = None, **reading: Unpack[Reading]
     ) -> Perplexity:
         """How well the model predicts a source. That and the options are as in `train`.
 
@@ -273,7 +272,7 @@ class Model(_native.Model):
         *,
         measure: str = "jaccard",
         min_count: int = 1,
-        **options: "Unpack[ContextOptions]",
+        **options: Unpack[ContextOptions],
     ) -> Neighbours:
         """The exact `k` words whose contexts are most like this word's, with their scores.
 
@@ -291,7 +290,7 @@ class Model(_native.Model):
         *,
         measure: str = "jaccard",
         min_count: int = 1,
-        **options: "Unpack[ContextOptions]",
+        **options: Unpack[ContextOptions],
     ) -> float:
         """How alike two words' contexts are, from 0 to 1. The options are as in `similar`.
 
@@ -308,7 +307,7 @@ class Model(_native.Model):
         size: int | str | None = None,
         threads: int | None = None,
         output: FilePath | None = None,
-    ) -> "Model":
+    ) -> Model:
         """A smaller model, without the n-grams whose loss changes it least. Words are all kept.
 
         Args:
@@ -329,7 +328,7 @@ class Model(_native.Model):
         )
         return made(partial(_native.prune, self, limits), output, threads)
 
-    def plain(self, *, output: FilePath | None = None) -> "Model":
+    def plain(self, *, output: FilePath | None = None) -> Model:
         """A copy with the n-grams alone: nothing generalised, no tags and no concepts.
 
         >>> ngramx.demo(generalize=True).plain().info == ngramx.demo().info
@@ -337,9 +336,7 @@ class Model(_native.Model):
         """
         return made(partial(_native.plain, self), output)
 
-    def with_concepts(
-        self, concepts: _extras.Concepts, *, output: FilePath | None = None
-    ) -> "Model":
+    def with_concepts(self, concepts: _extras.Concepts, *, output: FilePath | None = None) -> Model:
         """A copy with these named classes too, each a list of words or `Contexts`.
 
         >>> model = ngramx.demo().with_concepts({"nuisances": ["ads", "sms"]})
@@ -406,10 +403,10 @@ class Model(_native.Model):
     def __reduce__(self) -> _sharing.Recipe:
         return _sharing.recipe(self)
 
-    def __copy__(self) -> "Model":
+    def __copy__(self) -> Model:
         return self
 
-    def __deepcopy__(self, memo: object) -> "Model":
+    def __deepcopy__(self, memo: object) -> Model:
         return self
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 from weakref import WeakKeyDictionary
 
 from . import _native, _options, _tasks
@@ -17,8 +17,6 @@ from ._sources.options import check
 from .errors import InputError, OptionError
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
     from .model import Model
 
 Window = int | Literal["query"] | None
@@ -92,7 +90,7 @@ class ContextIndex:
         lemmas: Lemmas = None,
         fold_numbers: bool = False,
         threads: int | None = None,
-        **reading: "Unpack[Reading]",
+        **reading: Unpack[Reading],
     ) -> None:
         if not isinstance(model, _native.Model):
             raise OptionError("expected a Model: open a file with load")

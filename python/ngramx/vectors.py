@@ -1,7 +1,7 @@
 """Dense vectors for words or characters, and maps of them. They need the extra `plot`."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from .similarity import ContextIndex, ContextOptions, Neighbours
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from typing_extensions import Unpack
 
 _DIMENSIONS = range(8, 101)
 # A vector this much shorter than the longest is rounding error, and has no direction.
@@ -31,8 +30,8 @@ def embed(
     *,
     min_count: int = 5,
     seed: int = 0,
-    **options: "Unpack[ContextOptions]",
-) -> "Vectors":
+    **options: Unpack[ContextOptions],
+) -> Vectors:
     """Vectors for a model's words, or its characters, by a truncated SVD of their contexts' PPMI.
 
     Args:
@@ -111,7 +110,7 @@ class Vectors:
         target = second - first + third
         return self._closest(target / (np.linalg.norm(target) or 1), rows, k)
 
-    def map(self, n: int = 200, *, seed: int = 0, words: Iterable[str] | None = None) -> "Map":
+    def map(self, n: int = 200, *, seed: int = 0, words: Iterable[str] | None = None) -> Map:
         """Lays out the `n` commonest words, or else these `words`, in a plane by t-SNE.
 
         >>> ngramx.vectors.embed(ngramx.demo()).map(n=20, seed=1).points.shape

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from .. import _native, _options, _platform, _tasks
 from ..errors import InputError, OptionError
@@ -30,7 +30,6 @@ class ArrowData(Protocol):
 
 Source = _options.FilePath | IO[Any] | Iterable[Any] | Mapping[str, int] | ArrowData
 
-T = TypeVar("T")
 
 _BLOCK = 256 << 10
 _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
@@ -94,7 +93,7 @@ class Sources:
                 'If it is a file with columns, set format to "csv", "tsv", "jsonl" or "parquet"'
             )
 
-    def run(
+    def run[T](
         self,
         start: "Callable[[list[_native.SourceSpec], _native.Job], _native.Task[T]]",
         *,

@@ -19,7 +19,7 @@ class Tree:
     """
 
     label: str
-    children: tuple["Tree | str", ...]
+    children: tuple[Tree | str, ...]
 
     def __str__(self) -> str:
         return f"({self.label} {' '.join(map(str, self.children))})"

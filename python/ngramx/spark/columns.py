@@ -20,7 +20,7 @@ from ._frames import text_column
 _FILL = StructType().add("word", StringType()).add("score", DoubleType()).add("text", StringType())
 _ARROW_FILL = pa.struct([("word", pa.string()), ("score", pa.float64()), ("text", pa.string())])
 
-_shipped: "WeakKeyDictionary[SparkContext, set[str]]" = WeakKeyDictionary()
+_shipped: WeakKeyDictionary[SparkContext, set[str]] = WeakKeyDictionary()
 
 
 def score(

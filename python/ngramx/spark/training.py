@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, functions
@@ -18,8 +17,6 @@ from ..errors import OptionError
 from ..model import Model
 from ._frames import fetch, find
 from ._steps import SCHEMA, Step
-
-T = TypeVar("T")
 
 # A key's windows fit the default memory of a task, with room for skew.
 _WINDOWS_A_KEY = 8_000_000
@@ -66,7 +63,7 @@ def train(
     if _options.whole_or_none("partitions", partitions) == 0:
         raise OptionError("partitions must be at least 1")
 
-    def on_driver(
+    def on_driver[T](
         start: Callable[[_native.Pipe, _native.Job], "_native.Task[T]"], parcels: DataFrame
     ) -> T:
         job = _options.job(None, driver_memory, temp_dir, file)

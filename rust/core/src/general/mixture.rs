@@ -82,7 +82,7 @@ impl General {
                 .iter()
                 .for_each(|word| crate::platform::prefetch(&layer.members, word.index()));
         }
-        let weights: smallvec::SmallVec<[_; 2 * Wave::TOKENS]> =
+        let weights: smallvec::SmallVec<_, { 2 * Wave::TOKENS }> =
             (1..len).map(|at| self.weights_at(wave, at)).collect();
         for (probability, weights) in wave.probabilities[1..].iter_mut().zip(&weights) {
             *probability *= f64::from(weights[0]);

@@ -48,7 +48,7 @@ fn keep<T: Copy>(items: &mut Vec<T>, order: &[u64]) {
 
 impl Pool {
     fn add_partners(&mut self, pairs: &Pairs, gap: Gap) {
-        let mut heads = smallvec::SmallVec::<[_; 16]>::from_iter(pairs.heads(gap).map(|it| it.0));
+        let mut heads = smallvec::SmallVec::<_, 16>::from_iter(pairs.heads(gap).map(|it| it.0));
         heads.sort_by(|a, b| a.count.total_cmp(&b.count));
         let (trie, most) =
             (pairs.trie(), if pairs.reach == Reach::Query { PARTNERS } else { SKIP_PARTNERS });

@@ -19,7 +19,7 @@ const NEVER: f64 = -99.0;
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// The latest first.
-    words: SmallVec<[WordId; 6]>,
+    words: SmallVec<WordId, 6>,
     contexts: Vec<Context>,
 }
 

@@ -169,7 +169,7 @@ impl Lists {
             for part in list.chunks(PIECE) {
                 self.piece.extend_from_slice(part);
                 if self.piece.len() >= PIECE {
-                    emit(self.piece.drain(..).collect())?;
+                    emit(std::mem::take(&mut self.piece))?;
                 }
             }
             list.clear();
